@@ -1,0 +1,1 @@
+"""Grantry governs research agents on Kubernetes with one pool of credit."""
