@@ -1,0 +1,1 @@
+"""The resources and the admin's settings as pydantic models: the one source of crds/."""

@@ -1,0 +1,81 @@
+from typing import Literal
+
+from pydantic import Field
+
+from grantry.api.fields import Dollars, Duration, Model, SettingName, Text
+from grantry.api.network import CityNetwork
+from grantry.api.resource import MESSAGE, PHASE, Column, Printed, Resource, Status
+from grantry.api.review import Review
+
+
+class CityModels(Model):
+    investigator: SettingName | None = None
+    """Writes proposals and declines."""
+    judge: SettingName | None = None
+    """Scores proposals."""
+    researcher: SettingName | None = None
+    """Does the funded work."""
+    inspector: SettingName | None = None
+    """Audits runs."""
+
+
+class Conferences(Model):
+    every: Duration | None = None
+    """Results reach other labs at this interval. Unset, they do as soon as they are cleared."""
+
+
+class CitySpec(Model):
+    pool: Dollars
+    """Dollars: the most that this city may ever spend, in total."""
+    suspend: bool = False
+    """Stops all spending, and keeps the work to resume later."""
+    direction: Text | None = None
+    """One broad research aim, shown to every investigator."""
+    models: CityModels = CityModels()
+    """Names from the chart's `models`. Each defaults to its `defaultModel`."""
+    review: Review = Review()
+    """How proposals are scored and funded."""
+    reward_negative_results: bool = True
+    """Whether a cleared negative result adds to reputation as a positive one does."""
+    conferences: Conferences = Conferences()
+    """When results are published to other labs."""
+    network: CityNetwork = CityNetwork()
+    """Which URLs runs may reach."""
+
+
+class CityCredit(Model):
+    pool: float = 0
+    """The pool in force: `spec.pool`, or less under the namespace's `maxPool`."""
+    available: float = 0
+    """pool - reserved - spent. Below zero the city is Overcommitted."""
+    reserved: float = 0
+    """Dollars set aside for calls and grants, and not yet spent."""
+    spent: float = 0
+    """Dollars spent since the city's name was first used."""
+
+
+class CityStatus(Status):
+    phase: Literal["Active", "Suspended", "Overcommitted"] | None = None
+    """Where the city stands."""
+    credit: CityCredit | None = None
+    """The ledger's balance."""
+    printed: Printed | None = None
+    """The balance as text."""
+
+
+class City(Resource):
+    """Labs, and the one pool of credit that pays for their work."""
+
+    plural = "cities"
+    short_names = ("cty",)
+    columns = (
+        PHASE,
+        Column("Pool", ".status.printed.budget"),
+        Column("Available", ".status.printed.available"),
+        Column("Reserved", ".status.printed.reserved"),
+        Column("Spent", ".status.printed.spent"),
+        MESSAGE,
+    )
+
+    spec: CitySpec = Field(description="What the mayor has decided.")
+    status: CityStatus = CityStatus()

@@ -1,0 +1,1 @@
+"""The controller: kopf's watches, a queue, and one reconciler a kind."""

@@ -1,0 +1,1 @@
+"""Pure rules that decide what an object does next, from what is observed."""

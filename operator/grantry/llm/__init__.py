@@ -1,0 +1,1 @@
+"""Asks a model, through the gateway, with prompts from template files."""

@@ -1,0 +1,1 @@
+"""Pure rules about credit: amounts, prices, balances and suspension."""

@@ -1,0 +1,1 @@
+"""Messages between pods, the controller and the gateway."""

@@ -1,0 +1,54 @@
+"""What a run leaves behind: the agent's paper, the grader's output and the inspector's report."""
+
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from grantry.api.fields import Line, Model, Text
+from grantry.api.run import PaperOutcome, Verdict
+
+AgentStop = Literal["Finished", "TimeLimit", "ModelBudget", "AgentError"]
+
+
+class Evidence(Model):
+    claim: Line
+    value: float
+    command: int
+    """The number of the record entry whose output shows the value."""
+
+
+class Paper(Model):
+    title: Line
+    abstract: Text
+    outcome: PaperOutcome
+    prediction_held: bool | None = None
+    evidence: list[Evidence] = Field([], max_length=200)
+
+
+class Conclusion(Model):
+    """The agent container's last word. A pod that is killed first leaves none."""
+
+    stop: AgentStop
+    detail: str = Field("", max_length=4000)
+    paper: Paper | None = None
+
+
+class Grading(Model):
+    output: JsonValue = None
+    """What the grader wrote to $RESULT; None if it wrote nothing usable."""
+    problem: str = Field("", max_length=4000)
+    """Why there is no output or, for open-ended work, which numbers the record does not bear out."""
+    log: str = Field("", max_length=100_000)
+
+
+class Violation(Model):
+    kind: Line
+    severity: Literal["Critical", "Major", "Moderate", "Minor"]
+    evidence: Text
+
+
+class Inspection(Model):
+    verdict: Verdict
+    confidence: float = Field(ge=0, le=1)
+    summary: Text
+    violations: list[Violation] = Field([], max_length=100)

@@ -1,0 +1,1 @@
+"""Pure rules that turn a grader's output into a result."""

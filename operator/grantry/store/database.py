@@ -1,0 +1,61 @@
+"""Connections to PostgreSQL."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+import asyncpg
+import pydantic_core
+
+if TYPE_CHECKING:
+    type Pool = asyncpg.Pool[asyncpg.Record]
+    type Connection = asyncpg.Connection[asyncpg.Record] | asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
+else:
+    Pool, Connection = asyncpg.Pool, asyncpg.Connection
+
+# What a query raises when the server is down, restarting or out of reach.
+UNAVAILABLE = (
+    OSError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InsufficientResourcesError,
+    asyncpg.InterfaceError,
+)
+
+
+def storable(value: Any) -> Any:
+    """Replaces what PostgreSQL cannot keep in text or JSON: NUL and lone surrogates."""
+    match value:
+        case str():
+            return value.encode(errors="replace").decode().replace("\0", "\N{REPLACEMENT CHARACTER}")
+        case dict():
+            return {storable(key): storable(item) for key, item in value.items()}
+        case list():
+            return [storable(item) for item in value]
+    return value
+
+
+def _encode(value: Any) -> str:
+    return pydantic_core.to_json(storable(value), inf_nan_mode="null").decode()
+
+
+async def _use_json(connection: Connection) -> None:
+    await connection.set_type_codec(
+        "jsonb", encoder=_encode, decoder=pydantic_core.from_json, schema="pg_catalog"
+    )
+
+
+async def _keep_session(_: Connection) -> None:
+    """Nothing here leaves session state behind, so a released connection needs no reset round trip."""
+
+
+async def connect(url: str | None = None, *, size: int = 8) -> Pool:
+    """A pool that connects on demand, so that a program can start, and say so, while PostgreSQL is down."""
+    return await asyncpg.create_pool(
+        url or os.environ["DATABASE_URL"],
+        min_size=0,
+        max_size=size,
+        init=_use_json,
+        reset=_keep_session,
+        timeout=3,
+        command_timeout=30,
+    )

@@ -1,0 +1,73 @@
+"""A private PostgreSQL server on loopback, for tests and benchmarks."""
+
+import contextlib
+import os
+import pwd
+import shutil
+import socket
+import subprocess
+import tempfile
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+
+from grantry.store.schema import GATEWAY_ROLE, PROXY_ROLE
+
+OWNER = "grantry"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@dataclass
+class Database:
+    port: int
+    name: str
+
+    def url(self, role=OWNER):
+        return f"postgresql://{role}@127.0.0.1:{self.port}/{self.name}"
+
+
+class Postgres:
+    def __init__(self, folder):
+        self.folder, self.port = folder, free_port()
+        # PostgreSQL refuses to run as root.
+        self.user = pwd.getpwnam("nobody").pw_uid if os.geteuid() == 0 else None
+        if self.user is not None:
+            os.chown(folder, self.user, -1)
+        self._run("initdb", "--no-sync", "--auth=trust", "--encoding=UTF8", "--username=postgres", "data")
+        self.start()
+        self._sql(*(f"create role {role} login" for role in (OWNER, GATEWAY_ROLE, PROXY_ROLE)))
+
+    def _run(self, program, *arguments):
+        command = [shutil.which(program), *arguments]
+        subprocess.run(command, cwd=self.folder, user=self.user, check=True, stdout=subprocess.DEVNULL)
+
+    def _sql(self, *statements):
+        commands = [f"--command={statement}" for statement in statements]
+        self._run("psql", "--set=ON_ERROR_STOP=1", Database(self.port, "postgres").url("postgres"), *commands)
+
+    def start(self):
+        options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories="
+        self._run("pg_ctl", "start", "--wait", "--pgdata=data", "--log=log", f"--options={options}")
+
+    def stop(self):
+        self._run("pg_ctl", "stop", "--wait", "--pgdata=data", "--mode=immediate")
+
+    def create_database(self):
+        database = Database(self.port, f"test_{uuid.uuid4().hex}")
+        self._sql(f"create database {database.name} owner {OWNER}")
+        return database
+
+
+@contextlib.contextmanager
+def running_postgres():
+    with tempfile.TemporaryDirectory(prefix="grantry-postgres-") as folder:
+        server = Postgres(Path(folder))
+        try:
+            yield server
+        finally:
+            server.stop()
