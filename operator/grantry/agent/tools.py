@@ -1,0 +1,82 @@
+"""The built-in agent's tools. Their docstrings are what the model reads about them."""
+
+from openai.types.chat import ChatCompletionFunctionToolParam
+from pydantic import Field, ValidationError
+
+from grantry.api.fields import Model
+from grantry.protocol.outcomes import Paper
+from grantry.protocol.record import ToolCall
+
+
+class Shell(Model):
+    """Runs a command in a new shell in the workspace, and returns its output and exit code."""
+
+    command: str = Field(min_length=1, max_length=100_000)
+    timeout: float | None = Field(None, gt=0)
+    """Seconds after which it is killed. Default: 1800."""
+
+
+class Read(Model):
+    """Shows lines of a text file, numbered."""
+
+    path: str = Field(min_length=1, max_length=4096)
+    start: int = Field(1, ge=1)
+    """The first line to show."""
+    lines: int = Field(200, ge=1, le=2000)
+
+
+class Write(Model):
+    """Creates or overwrites a text file, and the folders above it."""
+
+    path: str = Field(min_length=1, max_length=4096)
+    content: str = Field(max_length=500_000)
+
+
+class Replace(Model):
+    """Replaces a passage that occurs exactly once in a text file."""
+
+    path: str = Field(min_length=1, max_length=4096)
+    old: str = Field(min_length=1, max_length=500_000)
+    new: str = Field(max_length=500_000)
+
+
+class Finish(Paper):
+    """Ends the run with your paper. The workspace is judged as it stands."""
+
+
+type Tool = Shell | Read | Write | Replace | Finish
+
+_TOOLS: dict[str, type[Tool]] = {
+    "shell": Shell,
+    "read": Read,
+    "write": Write,
+    "replace": Replace,
+    "finish": Finish,
+}
+
+
+class BadCallError(Exception):
+    pass
+
+
+def definitions() -> list[ChatCompletionFunctionToolParam]:
+    schemas = {name: tool.model_json_schema() for name, tool in _TOOLS.items()}
+    return [
+        {
+            "type": "function",
+            "function": {"name": name, "description": schema.pop("description"), "parameters": schema},
+        }
+        for name, schema in schemas.items()
+    ]
+
+
+def parse(call: ToolCall) -> Tool:
+    if call.name not in _TOOLS:
+        raise BadCallError(f"there is no such tool; the tools are {', '.join(_TOOLS)}")
+    try:
+        return _TOOLS[call.name].model_validate_json(call.arguments)
+    except ValidationError as error:
+        faults = (
+            f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}" for each in error.errors()
+        )
+        raise BadCallError("; ".join(faults)[:1000]) from None
