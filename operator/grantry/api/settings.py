@@ -63,8 +63,19 @@ class Dataset(Model):
     host_path: dict[str, JsonValue] | None = None
 
 
+class DownloadService(Model):
+    """A service whose downloads the proxy signs with the admin's token."""
+
+    hosts: list[str]
+    token_secret: SecretKey | None = None
+
+
 class EgressSettings(Model):
     private_hosts: list[str] = []
+    hugging_face: DownloadService = DownloadService(hosts=["huggingface.co"])
+    kaggle: DownloadService = DownloadService(hosts=["www.kaggle.com", "api.kaggle.com"])
+    extra_ca_secret: SecretKey | None = None
+    """Certificates that the proxy trusts in upstream servers, beside the public ones."""
 
 
 class RunDefaults(Model):
