@@ -1,0 +1,69 @@
+"""Serves the gateway, its canary and its health port until SIGTERM, then lets calls finish."""
+
+import argparse
+import asyncio
+import logging
+import os
+import resource
+import signal
+from pathlib import Path
+
+import uvloop
+from aiohttp import web
+from prometheus_client.aiohttp import make_aiohttp_handler
+
+from grantry.api.settings import SETTINGS_PATH, Settings
+from grantry.gateway.app import create_app
+from grantry.protocol.doors import CANARY_PORT, GATEWAY_PORT, HEALTH_PORT
+from grantry.store.database import connect
+
+
+async def _ok(_: web.Request) -> web.Response:
+    return web.Response(text="ok")
+
+
+async def serve(options: argparse.Namespace, settings: Settings) -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    pool = await connect()
+    canary, health = web.Application(), web.Application()
+    canary.router.add_get("/{anything:.*}", _ok)
+    health.router.add_get("/healthz", _ok)
+    health.router.add_get("/metrics", make_aiohttp_handler())
+    # The canary opens first and closes last: while the gateway answers, its silence must mean a firewall.
+    apps = {
+        options.canary_port: canary,
+        options.port: create_app(settings, pool),
+        options.health_port: health,
+    }
+    runners = []
+    for port, app in apps.items():
+        runner = web.AppRunner(app, access_log=None)
+        await runner.setup()
+        await web.TCPSite(runner, options.host, port, backlog=4096).start()
+        runners.append(runner)
+    logging.info("serving on port %d", options.port)
+    await stop.wait()
+    for runner in reversed(runners):
+        await runner.cleanup()
+    pool.terminate()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m grantry.gateway", description=__doc__)
+    parser.add_argument("--host", help="default: every address")
+    parser.add_argument("--port", type=int, default=GATEWAY_PORT)
+    parser.add_argument("--canary-port", type=int, default=CANARY_PORT)
+    parser.add_argument("--health-port", type=int, default=HEALTH_PORT)
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # two sockets a call
+    settings = Settings.model_validate_json(
+        Path(os.environ.get("GRANTRY_SETTINGS", SETTINGS_PATH)).read_bytes()
+    )
+    uvloop.run(serve(parser.parse_args(), settings))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,80 @@
+"""Refusals, in a JSON shape that both the OpenAI and the Anthropic clients read."""
+
+import logging
+
+import asyncpg
+import orjson
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from grantry.store.database import UNAVAILABLE
+
+log = logging.getLogger(__name__)
+
+# The controller makes the schema, and a gateway may start before it has.
+NO_LEDGER = (*UNAVAILABLE, asyncpg.UndefinedTableError, asyncpg.UndefinedFunctionError)
+
+_TYPES = {
+    401: "authentication_error",
+    402: "billing_error",
+    403: "permission_error",
+    404: "not_found_error",
+    413: "request_too_large",
+    429: "rate_limit_error",
+}
+
+
+class RefusalError(Exception):
+    """Raise it in any route. Clients are told to try again only if it has a `retry_after`, in seconds."""
+
+    def __init__(
+        self,
+        status: int,
+        code: str,
+        message: str,
+        *,
+        param: str | None = None,
+        retry_after: int | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.status, self.code, self.param, self.retry_after = status, code, param, retry_after
+
+    def response(self) -> web.Response:
+        kind = _TYPES.get(self.status, "api_error" if self.status >= 500 else "invalid_request_error")
+        message = str(self).encode(errors="replace").decode()
+        error = {"type": kind, "code": self.code, "message": message, "param": self.param}
+        return web.Response(
+            status=self.status,
+            body=orjson.dumps({"type": "error", "error": error}),
+            content_type="application/json",
+            headers={"retry-after": str(self.retry_after)}
+            if self.retry_after
+            else {"x-should-retry": "false"},
+        )
+
+
+def bad_token() -> RefusalError:
+    return RefusalError(401, "invalid_token", "the token is missing or unknown, or its run or call has ended")
+
+
+def no_ledger() -> RefusalError:
+    return RefusalError(503, "ledger_unavailable", "the gateway cannot reach its database", retry_after=2)
+
+
+@web.middleware
+async def refusals(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except RefusalError as refusal:
+        return refusal.response()
+    except (web.HTTPNotFound, web.HTTPMethodNotAllowed) as error:
+        if request.match_info.http_exception is None:
+            raise
+        message = f"the gateway does not serve {request.method} {request.path[:200]}"
+        return RefusalError(error.status, "unsupported_path", message).response()
+    except web.HTTPRequestEntityTooLarge:
+        message = f"the body is over the limit of {request.client_max_size:,} bytes"
+        return RefusalError(413, "request_too_large", message).response()
+    except NO_LEDGER as error:
+        log.debug("no database for %s: %r", request.path, error)
+        return no_ledger().response()
