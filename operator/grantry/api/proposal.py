@@ -36,6 +36,10 @@ class ProposalSpec(Answer):
                 "a proposal needs a method and limits",
             ),
             ("self.decision != 'Decline' || has(self.argument)", "a decline needs an argument"),
+            (
+                "[self.call, self.lab, self.investigator] == [oldSelf.call, oldSelf.lab, oldSelf.investigator]",
+                "call, lab and investigator cannot change",
+            ),
         )
     )
 

@@ -111,9 +111,7 @@ class ResearchRun(Resource):
         REASON,
         MESSAGE,
     )
-    freeze = Freeze(
-        until=(), when="the run is made; delete it and make another", editable=("suspend", "ruling")
-    )
+    freeze = Freeze(until=(), when="the run is made", editable=("suspend", "ruling"))
 
     spec: RunSpec = Field(description="Which grant pays, and the mayor's decisions.")
     status: RunStatus = RunStatus()

@@ -1,0 +1,1 @@
+"""Investigators and judges: what they are told, and what they must answer."""
