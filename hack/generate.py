@@ -34,7 +34,8 @@ def _reference() -> Iterator[str]:
     yield "Amounts are dollars. Bounds and cross-field rules are in `crds/`."
     for resource in RESOURCES:
         schema = crds.schema(resource)
-        yield f"\n## {resource.__name__}\n\n{schema['description']} Short name: `{resource.short_names[0]}`.\n"
+        yield f"\n## {resource.__name__}\n"
+        yield f"{schema['description']} Short name: `{resource.short_names[0]}`.\n"
         if freeze := resource.freeze:
             free = ", ".join(f"`{field}`" for field in (*freeze.raisable, *freeze.editable))
             yield f"The spec is frozen once {freeze.when}." + (f" Except: {free}.\n" if free else "\n")

@@ -37,7 +37,7 @@ class ProposalSpec(Answer):
             ),
             ("self.decision != 'Decline' || has(self.argument)", "a decline needs an argument"),
             (
-                "[self.call, self.lab, self.investigator] == [oldSelf.call, oldSelf.lab, oldSelf.investigator]",
+                " && ".join(f"self.{field} == oldSelf.{field}" for field in ("call", "lab", "investigator")),
                 "call, lab and investigator cannot change",
             ),
         )

@@ -1,4 +1,4 @@
-"""What a model must answer. Flat, and with no length limits in the schema, so that any server can honour it."""
+"""What a model must answer. Flat, with no length limits in the schema, so that any server can honour it."""
 
 from typing import Literal, Self
 

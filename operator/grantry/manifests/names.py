@@ -28,3 +28,16 @@ def fitted(name: str, length: int = LABEL_LENGTH) -> str:
 
 def labels(names: dict[str, str | None]) -> dict[str, str]:
     return {MANAGED_BY: MANAGER} | {key: fitted(name) for key, name in names.items() if name}
+
+
+def run_namespace(grant: str, salt: str) -> str:
+    return hashed(NAMESPACE_PREFIX + grant.replace(".", "-"), salt, LABEL_LENGTH)
+
+
+def claim_name(run_id: int) -> str:
+    return f"workspace-{run_id}"
+
+
+def job_name(run: str, run_id: int, stage: str, number: int) -> str:
+    # Short enough that the pod's name keeps the hash before its own suffix.
+    return hashed(f"{stage}-{number}-{run.replace('.', '-')}", f"{run_id}/{number}", LABEL_LENGTH - 6)

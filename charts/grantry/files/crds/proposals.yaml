@@ -192,7 +192,7 @@ spec:
             - message: a decline needs an argument
               rule: self.decision != 'Decline' || has(self.argument)
             - message: call, lab and investigator cannot change
-              rule: '[self.call, self.lab, self.investigator] == [oldSelf.call, oldSelf.lab, oldSelf.investigator]'
+              rule: self.call == oldSelf.call && self.lab == oldSelf.lab && self.investigator == oldSelf.investigator
             description: The answer and its author.
           status:
             properties:

@@ -21,7 +21,12 @@ create table accounts (
 create unique index accounts_by_name on accounts (namespace, kind, name) where kind <> 'purse' and not retired;
 create unique index purses_by_name on accounts (parent_id, name) where kind = 'purse';
 create index accounts_by_parent on accounts (parent_id);
-create index accounts_by_ancestor on accounts using gin (path) with (fastupdate = off);
+create index accounts_by_path on accounts (path);
+create index live_accounts on accounts (kind) where state <> 'Closed';
+
+-- Whether `path` is at or below `root`, as a range that the index serves.
+create function under(path bigint[], root bigint[]) returns boolean language sql immutable
+    return path >= root and path < root || 9223372036854775807;
 
 -- Every movement of credit. For a purse, the entries other than 'limit' add up to `spent`;
 -- for every account, the 'limit' entries add up to `credit_limit`.

@@ -14,7 +14,7 @@ create table proposals (
     investigator text not null,
     answer       jsonb not null,
     published    boolean not null, -- its Proposal was made, so a missing one was deleted
-    decision     jsonb,            -- set by the award
+    decision     jsonb,            -- set by the award: society.decisions.Decision
     grant_id     bigint references accounts,
     primary key (call_id, name),
     unique (call_id, lab, investigator)
@@ -29,7 +29,7 @@ create table reviews (
     score     double precision not null check (score between 0 and 100),
     rationale text not null,
     primary key (call_id, proposal, question),
-    foreign key (call_id, proposal) references proposals on delete cascade
+    foreign key (call_id, proposal) references proposals on update cascade
 );
 
 -- Questions that a model kept answering badly, so that a restart does not pay to ask them again.
@@ -73,17 +73,18 @@ create table attempts (
     run_id       bigint not null references runs,
     stage        text not null check (stage in ('agent', 'grader', 'inspector')),
     number       integer not null,
+    job          text not null default '',
     seconds      integer not null, -- the pod's deadline
     gpus         integer not null,
     created_at   timestamptz not null default now(),
     launched     boolean not null default false, -- its Job was made
     started_at   timestamptz,
-    interruption text,  -- why the controller asked the pod to stop
     ended_at     timestamptz,
     ending       jsonb, -- set when the attempt is billed
     unique (run_id, number)
 );
 create unique index one_live_attempt on attempts (run_id) where ended_at is null;
+create index live_jobs on attempts (job) where ended_at is null;
 
 -- A token is valid while its row exists: the controller deletes it when its attempt or call ends.
 create table tokens (

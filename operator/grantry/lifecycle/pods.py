@@ -1,0 +1,189 @@
+"""Reads a pod's status: whether it has ended, for how long it is billed, and who was at fault."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, Literal
+
+from grantry.api.fields import Model
+from grantry.api.resource import GROUP
+from grantry.protocol import containers
+
+type Json = dict[str, Any]
+
+# The controller's reason for stopping a pod. It is kept on the pod, so that stopping needs no database.
+INTERRUPTED = f"{GROUP}/interrupted"
+INTERRUPTED_DETAIL = f"{GROUP}/interrupted-detail"
+
+Cause = Literal[
+    "Exited",  # its program ended by itself
+    "Deadline",
+    "Halted",  # by suspension, deletion or the horizon
+    "Disrupted",  # evicted, deleted by someone else, or lost with its node
+    "Crashed",  # one of our containers failed
+    "ImageUnavailable",
+    "NotIsolated",
+    "TaskFault",
+]
+
+_NO_IMAGE = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName")
+_NO_CONTAINER = ("CreateContainerConfigError", "CreateContainerError")
+# A node that has said nothing this long after the deadline is taken to be dead.
+_NODE_SILENCE = timedelta(minutes=5)
+
+
+@dataclass(frozen=True)
+class Trouble:
+    cause: Cause
+    message: str
+
+
+class Ending(Model):
+    cause: Cause
+    message: str = ""
+    seconds: int = 0  # billed
+    setup_seconds: int = 0
+    reached_main: bool = False
+
+
+def _time(text: str | None) -> datetime | None:
+    return datetime.fromisoformat(text) if text else None
+
+
+@dataclass(frozen=True)
+class PodView:
+    raw: Json
+
+    @property
+    def _status(self) -> Json:
+        return self.raw.get("status") or {}
+
+    @property
+    def _containers(self) -> list[Json]:
+        return [*self._status.get("initContainerStatuses", []), *self._status.get("containerStatuses", [])]
+
+    def _condition(self, name: str) -> Json:
+        return next((each for each in self._status.get("conditions", []) if each["type"] == name), {})
+
+    @property
+    def bound(self) -> bool:
+        return bool(self.raw["spec"].get("nodeName"))
+
+    @property
+    def started_at(self) -> datetime | None:
+        return _time(self._status.get("startTime"))
+
+    @property
+    def deleted(self) -> bool:
+        return "deletionTimestamp" in self.raw["metadata"]
+
+    @property
+    def terminal(self) -> bool:
+        return self._status.get("phase") in ("Succeeded", "Failed") or (self.deleted and not self.bound)
+
+    @property
+    def interruption(self) -> Trouble | None:
+        annotations = self.raw["metadata"].get("annotations", {})
+        cause = annotations.get(INTERRUPTED)
+        return Trouble(cause, annotations.get(INTERRUPTED_DETAIL, "")) if cause else None
+
+    @property
+    def unschedulable(self) -> str | None:
+        scheduled = self._condition("PodScheduled")
+        return scheduled.get("message", "") if scheduled.get("status") == "False" else None
+
+    @property
+    def working(self) -> bool:
+        return any(
+            each["name"] == containers.MAIN and "running" in each["state"] for each in self._containers
+        )
+
+    @property
+    def missing_image(self) -> Trouble | None:
+        for each in self._containers:
+            waiting = each["state"].get("waiting", {})
+            if waiting.get("reason") in _NO_IMAGE + _NO_CONTAINER:
+                verb = "pulled" if waiting["reason"] in _NO_IMAGE else "started"
+                detail = waiting.get("message", waiting["reason"])
+                return Trouble("ImageUnavailable", f"The image {each['image']} cannot be {verb}: {detail}")
+        return None
+
+    @property
+    def fatal(self) -> Trouble | None:
+        """A fault that another attempt would only repeat."""
+        # Once the agent has run, the sandbox's exits are the agent's doing.
+        suspects = [
+            each for each in self._containers if each["name"] != containers.SANDBOX or not self._main_ran
+        ]
+        for each in suspects:
+            for ended in (
+                each["state"].get("terminated", {}),
+                each.get("lastState", {}).get("terminated", {}),
+            ):
+                message = ended.get("message", "").strip()
+                if ended.get("exitCode") == containers.EXIT_NOT_ISOLATED and each["name"] == containers.GATE:
+                    return Trouble("NotIsolated", message)
+                if ended.get("exitCode") == containers.EXIT_TASK_FAULT:
+                    return Trouble("TaskFault", message)
+                if ended.get("reason") == "StartError":
+                    return Trouble("TaskFault", f"The image {each['image']} cannot run a command: {message}")
+        return None
+
+    def _span(self, name: str) -> tuple[datetime | None, datetime | None]:
+        state = next((each["state"] for each in self._containers if each["name"] == name), {})
+        times = state.get("terminated") or state.get("running") or {}
+        return _time(times.get("startedAt")), _time(times.get("finishedAt"))
+
+    @property
+    def _main_ran(self) -> bool:
+        main = (each for each in self._containers if each["name"] == containers.MAIN)
+        # The kubelet forgets the times of a container that it evicts.
+        return bool(self._span(containers.MAIN)[0]) or (
+            self._condition("Initialized").get("status") == "True"
+            and any("terminated" in each["state"] for each in main)
+        )
+
+    def _finished_at(self, now: datetime) -> datetime:
+        states = [each["state"] for each in self._containers if "waiting" not in each["state"]]
+        times = [_time(state.get("terminated", {}).get("finishedAt")) for state in states]
+        if not self.terminal:
+            return now
+        if not times or None in times:
+            times += [_time(each.get("lastTransitionTime")) for each in self._status.get("conditions", [])]
+        return max(filter(None, times), default=now)
+
+    def _trouble(self) -> Trouble:
+        if trouble := self.fatal or self.interruption or self.missing_image:
+            return trouble
+        if self._status.get("phase") == "Succeeded":
+            return Trouble("Exited", "")
+        if self._status.get("reason") == "DeadlineExceeded":
+            return Trouble("Deadline", "The pod reached its deadline.")
+        disruption = self._condition("DisruptionTarget").get("message") or self._status.get("message")
+        if disruption or self.deleted or not self.terminal:
+            return Trouble("Disrupted", disruption or "The pod was deleted, or its node was lost.")
+        ours = (each for each in self._containers if each["name"] != containers.SANDBOX)
+        failures = (each["state"].get("terminated", {}) for each in ours)
+        failure = next((each for each in failures if each.get("exitCode")), {})
+        return Trouble(
+            "Crashed", failure.get("message", "").strip()[-2000:] or failure.get("reason", "The pod failed.")
+        )
+
+    def given_up_at(self, allowed: int) -> datetime | None:
+        return self.started_at + timedelta(seconds=allowed) + _NODE_SILENCE if self.started_at else None
+
+    def ending(self, allowed: int, now: datetime) -> Ending | None:
+        """None while the pod may still be using its node."""
+        if not self.terminal and now < (self.given_up_at(allowed) or datetime.max.replace(tzinfo=now.tzinfo)):
+            return None
+        trouble = self._trouble()
+        ending = Ending(cause=trouble.cause, message=trouble.message, reached_main=self._main_ran)
+        gate = next((each["state"] for each in self._containers if each["name"] == containers.GATE), {})
+        turned_back = trouble.cause == "Crashed" and gate.get("terminated", {}).get("exitCode")
+        # The platform bears the time of a pod that it never let start.
+        if self.started_at and trouble.cause not in ("ImageUnavailable", "NotIsolated") and not turned_back:
+            elapsed = int((self._finished_at(now) - self.started_at).total_seconds())
+            ending.seconds = allowed if trouble.cause == "Deadline" else min(max(elapsed, 1), allowed)
+            began, ended = self._span(containers.SETUP)
+            if began:
+                ending.setup_seconds = min(int(((ended or now) - began).total_seconds()), ending.seconds)
+        return ending

@@ -1,0 +1,76 @@
+"""The top of the ledger: a city's pool, and which of its commitments run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from grantry.money.accounts import Account, Kind, available
+from grantry.money.suspension import next_states
+from grantry.store import ledger
+from grantry.store.database import Pool
+
+
+@dataclass(frozen=True)
+class Treasury:
+    pool: int
+    accounts: list[Account]  # the city's calls and direct grants, oldest first
+
+    @property
+    def available(self) -> int:
+        return available(self.pool, self.accounts)
+
+    @property
+    def reserved(self) -> int:
+        return sum(account.reserved for account in self.accounts)
+
+    @property
+    def spent(self) -> int:
+        return sum(account.spent for account in self.accounts)
+
+
+async def found(pool: Pool, namespace: str, name: str) -> Account:
+    """The account of this name: new and empty, or the one that an earlier City of the name left."""
+    if account := await ledger.find(pool, namespace, "city", name):
+        return account
+    async with pool.acquire() as db:
+        return await ledger.get(db, await ledger.insert(db, None, namespace, "city", name, 0))
+
+
+async def govern(pool: Pool, city_id: int, limit: int, may_run: Callable[[Account], bool]) -> Treasury:
+    """Sets the pool, and suspends or resumes commitments to fit it, in one transaction."""
+    async with ledger.locked(pool, city_id) as db:
+        await ledger.write_limit(db, city_id, limit)
+        accounts = await ledger.children(db, city_id)
+        busy = await db.fetch(
+            """select a.path[2] from attempts join accounts a on a.id = run_id
+               where ended_at is null and a.path[1] = $1""",
+            city_id,
+        )
+        allowed = {account.id for account in accounts if account.state != "Closed" and may_run(account)}
+        changes = next_states(limit, accounts, allowed, {row[0] for row in busy})
+        for account_id, state in changes.items():
+            await ledger.set_state(db, account_id, state)
+        return Treasury(limit, await ledger.children(db, city_id) if changes else accounts)
+
+
+async def book_lost_spending(pool: Pool, city_id: int, total: int) -> None:
+    """Brings a city's spending up to a figure that it is known to have reached."""
+    async with ledger.locked(pool, city_id) as db:
+        if (missing := total - (await ledger.get(db, city_id)).spent) > 0:
+            purse = await ledger.insert(db, city_id, None, "purse", f"lost before {total}", missing)
+            await ledger.charge(db, purse, "adjustment", missing, f"lost/{purse}")
+            await ledger.close(db, purse)
+
+
+async def in_namespace(pool: Pool, namespace: str) -> list[Account]:
+    condition = "a.namespace = $1 and a.kind = 'city' and a.kind <> 'purse' and not a.retired"
+    return await ledger.select(pool, condition, namespace)
+
+
+async def live_accounts(pool: Pool) -> dict[tuple[Kind, str, str], int]:
+    """Every call, grant and run that is not closed, and its city, with what its open purses have used."""
+    rows = await pool.fetch(
+        """select a.kind, a.namespace, a.name, sum(live.spent + live.held * (live.state <> 'Open')::int)::bigint
+           from accounts live join accounts a on a.id = any(live.path) and a.kind <> 'purse' and not a.retired
+           where live.state <> 'Closed' and live.kind <> 'city' group by a.id"""
+    )
+    return {(kind, namespace, name): used for kind, namespace, name, used in rows}

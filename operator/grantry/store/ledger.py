@@ -1,0 +1,208 @@
+"""The tree of accounts: opening, raising, charging and closing them.
+
+Whatever moves a limit or a state runs inside `locked`, so a city's moves happen one at a time.
+"""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any, Literal
+
+from grantry.money.accounts import Account, Kind, State, available
+from grantry.store.database import Connection, Pool
+
+type Reader = Connection | Pool
+
+
+class ShortError(Exception):
+    """`account` lacks `missing` micro-dollars for what was asked of it."""
+
+    def __init__(self, account: Account, missing: int) -> None:
+        self.account, self.missing = account, missing
+
+
+class SuspendedError(Exception):
+    """Nothing is opened or raised under a suspended account."""
+
+
+async def select(db: Reader, condition: str, *arguments: Any) -> list[Account]:
+    """The accounts `a` that meet a condition, oldest first."""
+    rows = await db.fetch(
+        f"""select a.id, a.path, a.kind, a.name, a.state, a.credit_limit, total.*, a.opened_at, a.closed_at
+            from accounts a, lateral (
+                select sum(spent)::bigint, sum(held)::bigint from accounts where under(path, a.path)
+            ) total
+            where {condition} order by a.id""",
+        *arguments,
+    )
+    return [Account(*row) for row in rows]
+
+
+async def get(db: Reader, account_id: int) -> Account:
+    return (await select(db, "a.id = $1", account_id))[0]
+
+
+async def find(db: Reader, namespace: str, kind: Kind, name: str) -> Account | None:
+    condition = "a.namespace = $1 and a.kind = $2 and a.name = $3 and a.kind <> 'purse' and not a.retired"
+    return next(iter(await select(db, condition, namespace, kind, name)), None)
+
+
+async def children(db: Reader, account_id: int) -> list[Account]:
+    return await select(db, "a.parent_id = $1", account_id)
+
+
+async def purses(db: Reader, account_id: int) -> dict[str, Account]:
+    return {
+        purse.name: purse for purse in await select(db, "a.parent_id = $1 and a.kind = 'purse'", account_id)
+    }
+
+
+@asynccontextmanager
+async def locked(pool: Pool, city_id: int) -> AsyncIterator[Connection]:
+    async with pool.acquire() as db, db.transaction():
+        await db.execute("select from accounts where id = $1 for no key update", city_id)
+        yield db
+
+
+async def insert(
+    db: Connection, parent_id: int | None, namespace: str | None, kind: Kind, name: str, limit: int
+) -> int:
+    """Makes an account, with no check that its parent can afford it."""
+    account_id: int = await db.fetchval(
+        """with made as (
+               insert into accounts (id, parent_id, path, namespace, kind, name, credit_limit)
+               select next.id, $1, parent.path || next.id, coalesce(parent.namespace, $2), $3, $4, $5
+               from nextval('accounts_id_seq') next(id) left join accounts parent on parent.id = $1
+               returning id
+           )
+           insert into journal (account_id, kind, amount) select id, 'limit', $5 from made returning account_id""",
+        parent_id,
+        namespace,
+        kind,
+        name,
+        limit,
+    )
+    return account_id
+
+
+async def write_limit(db: Connection, account_id: int, limit: int) -> None:
+    await db.execute(
+        """with entry as (
+               insert into journal (account_id, kind, amount)
+               select id, 'limit', $2 - credit_limit from accounts where id = $1 and credit_limit <> $2
+           )
+           update accounts set credit_limit = $2 where id = $1 and credit_limit <> $2""",
+        account_id,
+        limit,
+    )
+
+
+async def _make_room(db: Connection, parent_id: int, amount: int) -> None:
+    """Checks that an account can give `amount` more. A closed one is reopened for just that much."""
+    parent = await get(db, parent_id)
+    if parent.state == "Closed":
+        await reopen(db, parent_id, parent.used + amount)
+    elif parent.state != "Open":
+        raise SuspendedError
+    elif (missing := amount - available(parent.limit, await children(db, parent_id))) > 0:
+        raise ShortError(parent, missing)
+
+
+async def open_account(db: Connection, parent_id: int, kind: Kind, name: str, limit: int) -> int:
+    await _make_room(db, parent_id, limit)
+    return await insert(db, parent_id, None, kind, name, limit)
+
+
+async def open_with_purses(
+    db: Connection, parent_id: int, kind: Kind, name: str, limits: dict[str, int]
+) -> int:
+    account_id = await open_account(db, parent_id, kind, name, sum(limits.values()))
+    for purse, limit in limits.items():
+        await insert(db, account_id, None, "purse", purse, limit)
+    return account_id
+
+
+async def raise_limit(db: Connection, account_id: int, limit: int) -> None:
+    account = await get(db, account_id)
+    if limit > account.limit and account.state != "Closed":
+        if account.state != "Open":
+            raise SuspendedError
+        await _make_room(db, account.parent_id, limit - account.claim)
+        await write_limit(db, account_id, limit)
+
+
+async def reopen(db: Connection, account_id: int, limit: int) -> None:
+    account = await get(db, account_id)
+    if account.state == "Closed":
+        await _make_room(db, account.parent_id, max(limit - account.used, 0))
+        await write_limit(db, account_id, limit)
+        await db.execute("update accounts set state = 'Open', closed_at = null where id = $1", account_id)
+
+
+async def _lock_tree(db: Connection, account_id: int) -> list[Any]:
+    """In the order that the gateway locks purses in, so that neither can deadlock the other."""
+    return await db.fetch(
+        """select id, kind, held from accounts
+           where under(path, (select path from accounts where id = $1)) and state <> 'Closed'
+           order by id for no key update""",
+        account_id,
+    )
+
+
+async def set_state(db: Connection, account_id: int, state: State) -> None:
+    """For the account and all that is not closed below it, so that a model call need only read its purse."""
+    ids = [row["id"] for row in await _lock_tree(db, account_id)]
+    await db.execute(
+        "update accounts set state = $2, closed_at = case when $2 = 'Closed' then now() end where id = any($1)",
+        ids,
+        state,
+    )
+
+
+async def close(db: Connection, account_id: int) -> bool:
+    """Returns what the account has not spent, unless a child is still open or a model call is in flight."""
+    tree = await _lock_tree(db, account_id)
+    # No new holds, so that those in flight drain even if the account cannot close yet.
+    await db.execute(
+        "delete from tokens where purse_id in (select id from accounts where $1 in (id, parent_id) and id = any($2))",
+        account_id,
+        [row["id"] for row in tree],
+    )
+    if any(row["held"] or (row["kind"] != "purse" and row["id"] != account_id) for row in tree):
+        return False
+    await set_state(db, account_id, "Closed")
+    return True
+
+
+async def retire(db: Connection, account_id: int) -> None:
+    """Frees the names of a closed account and those below it. What they spent stays spent."""
+    await db.execute(
+        """update accounts set retired = true
+           where under(path, (select path from accounts where id = $1 and state = 'Closed')) and not retired""",
+        account_id,
+    )
+
+
+async def charge(
+    db: Connection,
+    purse_id: int,
+    kind: Literal["compute", "adjustment"],
+    amount: int,
+    key: str,
+    detail: Any = None,
+) -> None:
+    """Books as much of `amount` as the purse has left, once a key."""
+    await db.execute(
+        """with purse as (
+               select id, least($3, greatest(credit_limit - spent - held, 0)) as amount
+               from accounts where id = $1 for no key update
+           ), entry as (
+               insert into journal (account_id, kind, amount, key, detail) select id, $2, amount, $4, $5 from purse
+               on conflict (key) do nothing returning amount
+           )
+           update accounts set spent = spent + entry.amount from entry where id = $1""",
+        purse_id,
+        kind,
+        amount,
+        key,
+        detail,
+    )
