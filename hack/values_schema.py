@@ -87,6 +87,7 @@ def values_schema() -> str:
     for key in ("models", "datasets"):  # their names become file names
         values[key]["propertyNames"] = {"pattern": "^[A-Za-z0-9][A-Za-z0-9._:-]{0,127}$"}
     values["models"]["additionalProperties"]["properties"]["baseUrl"]["pattern"] = r"^https?://\S+$"
+    values["egress"]["properties"]["clusterNetworks"]["items"]["pattern"] = "^[0-9a-fA-F.:]+/[0-9]{1,3}$"
     return json.dumps({"$schema": "http://json-schema.org/draft-07/schema#"} | schema, indent=2) + "\n"
 
 

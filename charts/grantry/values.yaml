@@ -30,6 +30,8 @@ datasets: {}
 egress:
   # The only hosts with private addresses that the proxy will reach.
   privateHosts: []
+  # Public ranges that the cluster uses for its nodes, pods or Services. The proxy refuses them too.
+  clusterNetworks: []
   # With `tokenSecret: {name, key}`, the proxy adds that token to downloads from these hosts.
   huggingFace: {hosts: [huggingface.co]}
   kaggle: {hosts: [www.kaggle.com, api.kaggle.com]}
@@ -52,7 +54,7 @@ acknowledgedSpending: {}
 
 images:
   grantry: grantry:local
-  proxy: grantry-proxy:local
+  proxy: grantry-egress:local
   sandbox: grantry-sandbox:local  # for tasks that name no image
   postgresql: docker.io/library/postgres:17
   pullPolicy: IfNotPresent

@@ -27,9 +27,9 @@ rules:
   - {apiGroups: [""], resources: [events], verbs: [create, patch]}
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch, create, delete]}
   - {apiGroups: [""], resources: [resourcequotas], verbs: [get, list, watch, create, patch]}
-  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [create]}
+  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [get, create]}
   - {apiGroups: [""], resources: [persistentvolumes, secrets], verbs: [create, delete]}
-  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, patch]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, list, watch, patch, delete]}
   - {apiGroups: [batch], resources: [jobs], verbs: [get, create, delete]}
   - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [create]}
 ---

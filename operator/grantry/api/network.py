@@ -1,13 +1,39 @@
 """Which URLs a run may reach."""
 
+import re
 from datetime import date
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from grantry.api.fields import Model
+from grantry.api.fields import Model, rules
 
-UrlRule = Annotated[str, Field(min_length=1, max_length=512)]
+# Short patterns in rules of their own, because the API server caps the cost of each over a full list.
+_RULE_CHECKS = (
+    ('^[!"$-~]+$', "must be ASCII with no space or '#': percent-encode other characters"),
+    (
+        "(?i)^(https?://)?([-a-z0-9_.]*[*]|([-a-z0-9_]+[.])+[-a-z0-9]+[.]?(:[0-9]+)?([/?]|$))",
+        "must start with a host, as in example.org/path, or be a glob, as in *some*words*",
+    ),
+    ("^([^%]|%[0-9A-Fa-f]{2})*$", "must use '%' only before two hexadecimal digits"),
+)
+
+
+def _check_rule(rule: str) -> str:
+    for pattern, message in _RULE_CHECKS:
+        if "\n" in rule or not re.search(pattern, rule):
+            raise ValueError(message)
+    return rule
+
+
+UrlRule = Annotated[
+    str,
+    Field(
+        max_length=512,
+        json_schema_extra=rules(*((f"self.matches('{pattern}')", why) for pattern, why in _RULE_CHECKS)),
+    ),
+    AfterValidator(_check_rule),
+]
 UrlRules = Annotated[list[UrlRule], Field(max_length=2000)]
 
 
@@ -24,7 +50,7 @@ class TaskNetwork(Model):
     access: Literal["None", "Listed", "Public"] | None = None
     """Narrows the city's mode; it cannot widen it."""
     allow: UrlRules = []
-    """Under Listed, a URL must match one of these as well as the city's rules."""
+    """If any are given, a URL must match one of these as well as the city's rules."""
     block: UrlRules = []
     """URL prefixes or globs to refuse beside the city's. Withheld from agents."""
     search_before: date | None = None

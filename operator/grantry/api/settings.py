@@ -1,8 +1,8 @@
 """What the admin decides. The chart renders its values into this, as /etc/grantry/settings.json."""
 
-from pydantic import Field, JsonValue
+from pydantic import Field, IPvAnyNetwork, JsonValue
 
-from grantry.api.fields import Dollars, Duration, Model, Size
+from grantry.api.fields import Dollars, Duration, Model, Name, Size
 from grantry.api.work import Cpus
 
 SETTINGS_PATH = "/etc/grantry/settings.json"
@@ -66,12 +66,14 @@ class Dataset(Model):
 class DownloadService(Model):
     """A service whose downloads the proxy signs with the admin's token."""
 
-    hosts: list[str]
+    hosts: list[Name]
     token_secret: SecretKey | None = None
 
 
 class EgressSettings(Model):
-    private_hosts: list[str] = []
+    private_hosts: list[Name] = []
+    cluster_networks: list[IPvAnyNetwork] = []
+    """Public ranges that the cluster uses for itself, refused as private ones are."""
     hugging_face: DownloadService = DownloadService(hosts=["huggingface.co"])
     kaggle: DownloadService = DownloadService(hosts=["www.kaggle.com", "api.kaggle.com"])
     extra_ca_secret: SecretKey | None = None

@@ -218,16 +218,28 @@ spec:
                     description: URL prefixes or globs that are open under Listed.
                     items:
                       maxLength: 512
-                      minLength: 1
                       type: string
+                      x-kubernetes-validations:
+                      - message: 'must be ASCII with no space or ''#'': percent-encode other characters'
+                        rule: self.matches('^[!"$-~]+$')
+                      - message: must start with a host, as in example.org/path, or be a glob, as in *some*words*
+                        rule: self.matches('(?i)^(https?://)?([-a-z0-9_.]*[*]|([-a-z0-9_]+[.])+[-a-z0-9]+[.]?(:[0-9]+)?([/?]|$))')
+                      - message: must use '%' only before two hexadecimal digits
+                        rule: self.matches('^([^%]|%[0-9A-Fa-f]{2})*$')
                     maxItems: 2000
                     type: array
                   block:
                     description: URL prefixes or globs that are refused in every mode.
                     items:
                       maxLength: 512
-                      minLength: 1
                       type: string
+                      x-kubernetes-validations:
+                      - message: 'must be ASCII with no space or ''#'': percent-encode other characters'
+                        rule: self.matches('^[!"$-~]+$')
+                      - message: must start with a host, as in example.org/path, or be a glob, as in *some*words*
+                        rule: self.matches('(?i)^(https?://)?([-a-z0-9_.]*[*]|([-a-z0-9_]+[.])+[-a-z0-9]+[.]?(:[0-9]+)?([/?]|$))')
+                      - message: must use '%' only before two hexadecimal digits
+                        rule: self.matches('^([^%]|%[0-9A-Fa-f]{2})*$')
                     maxItems: 2000
                     type: array
                 type: object

@@ -1,0 +1,1 @@
+"""Pure rules: which URLs and addresses a run may reach."""
