@@ -1,0 +1,1 @@
+"""The local cluster: kind where a Docker engine answers, otherwise a native node."""

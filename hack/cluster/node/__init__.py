@@ -1,0 +1,1 @@
+"""What runs inside the native node: Kubernetes itself, and the add-ons that a cloud would supply."""

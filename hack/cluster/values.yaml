@@ -1,0 +1,25 @@
+# The chart's values on the local cluster. `make up` adds the images.
+models:
+  default: &rehearsal
+    baseUrl: http://rehearsal.rehearsal.svc.cluster.local:8000/v1
+    model: rehearsal
+    price: {input: 1, output: 4}
+    contextWindow: 128000
+    maxOutputTokens: 8192
+  # The same server, misbehaving on purpose.
+  rehearsal-down: {<<: *rehearsal, model: rehearsal-down}
+  rehearsal-malformed: {<<: *rehearsal, model: rehearsal-malformed}
+  rehearsal-refusing: {<<: *rehearsal, model: rehearsal-refusing}
+  rehearsal-slow: {<<: *rehearsal, model: rehearsal-slow}
+  rehearsal-spendthrift: {<<: *rehearsal, model: rehearsal-spendthrift}
+  rehearsal-truncated: {<<: *rehearsal, model: rehearsal-truncated}
+
+# Small requests, so that many runs fit two cores.
+runDefaults: {cpus: 1, memory: 1Gi, disk: 1Gi}
+cpuRequestRatio: 0.1
+controller: &small
+  resources:
+    requests: {cpu: 10m, memory: 64Mi}
+gateway: *small
+proxy: *small
+postgresql: *small

@@ -1,0 +1,46 @@
+"""Run tiers of tests on the local cluster, and take it down again unless it was up before."""
+
+import argparse
+import os
+import platform
+import subprocess
+import sys
+
+from hack.cluster import deploy, lifecycle
+from hack.layout import ROOT
+from hack.shell import plain_errors, say
+
+
+def pytest(tiers: list[str]) -> bool:
+    """Run every tier, even after one has failed."""
+    codes = [subprocess.call([sys.executable, "-m", "pytest", f"tests/{tier}"], cwd=ROOT) for tier in tiers]
+    return not any(codes)
+
+
+def without_cluster(tiers: list[str], reason: str) -> bool:
+    passed = pytest([tier for tier in tiers if tier != "e2e"])
+    rule = "!" * 100
+    say(f"{rule}\nNOT RUN: the end-to-end tests, and all others that need a cluster: {reason}.\n{rule}")
+    required = bool(os.environ.get("CI")) and platform.machine() == "x86_64"
+    if required:
+        say("On x86-64 in CI that is a failure.")
+    return passed and not required
+
+
+def run_tiers(tiers: list[str]) -> bool:
+    if reason := lifecycle.obstacle():
+        return without_cluster(tiers, reason)
+    was_up = lifecycle.is_up()
+    try:
+        deploy.up()
+        return pytest(tiers)
+    finally:
+        if not was_up:
+            lifecycle.stop()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tiers", nargs="+", choices=["integration", "e2e"])
+    with plain_errors():
+        sys.exit(not run_tiers(parser.parse_args().tiers))
