@@ -1,9 +1,13 @@
 """The built-in agent's tools. Their docstrings are what the model reads about them."""
 
+from collections.abc import Container
+from functools import cache
+
 from openai.types.chat import ChatCompletionFunctionToolParam
 from pydantic import Field, ValidationError
 
 from grantry.api.fields import Model
+from grantry.protocol.faults import describe
 from grantry.protocol.outcomes import Paper
 from grantry.protocol.record import ToolCall
 
@@ -12,8 +16,8 @@ class Shell(Model):
     """Runs a command in a new shell in the workspace, and returns its output and exit code."""
 
     command: str = Field(min_length=1, max_length=100_000)
-    timeout: float | None = Field(None, gt=0)
-    """Seconds after which it is killed. Default: 1800."""
+    timeout: float = Field(1800, gt=0)
+    """Seconds after which it is killed."""
 
 
 class Read(Model):
@@ -59,6 +63,7 @@ class BadCallError(Exception):
     pass
 
 
+@cache
 def definitions() -> list[ChatCompletionFunctionToolParam]:
     schemas = {name: tool.model_json_schema() for name, tool in _TOOLS.items()}
     return [
@@ -70,13 +75,17 @@ def definitions() -> list[ChatCompletionFunctionToolParam]:
     ]
 
 
-def parse(call: ToolCall) -> Tool:
+def parse(call: ToolCall, commands: Container[int]) -> Tool:
+    """`commands` are the entries that evidence may point at."""
     if call.name not in _TOOLS:
         raise BadCallError(f"there is no such tool; the tools are {', '.join(_TOOLS)}")
     try:
-        return _TOOLS[call.name].model_validate_json(call.arguments)
+        tool = _TOOLS[call.name].model_validate_json(call.arguments)
     except ValidationError as error:
-        faults = (
-            f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}" for each in error.errors()
-        )
-        raise BadCallError("; ".join(faults)[:1000]) from None
+        raise BadCallError(describe(error)) from None
+    for evidence in tool.evidence if isinstance(tool, Finish) else []:
+        if evidence.command not in commands:
+            raise BadCallError(
+                f"evidence points at entry {evidence.command}, which is not a command's result"
+            )
+    return tool

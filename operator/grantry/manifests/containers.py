@@ -23,10 +23,10 @@ SHARED_MEMORY_VOLUME = "shm"  # every pod has it, and the task's containers moun
 COMMAND_PREFIX = "GRANTRY_SET_"  # the runner strips it, so these variables reach commands but not the runner
 
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMEXPR_NUM_THREADS")
-_FAIL = f'fail() {{ echo "$1" | tee /dev/termination-log; exit {EXIT_TASK_FAULT}; }}'
+_FAIL = f'fail() {{ echo "$1"; echo "$1" >/dev/termination-log; exit {EXIT_TASK_FAULT}; }}'
 _START_RUNNER = f"""{_FAIL}
-python3 -I -S -c 'import sys; sys.exit(sys.version_info < (3, 8))' ||
-  fail "The image $0 has no python3 (3.8 or later) on its PATH."
+python3 -I -S -c 'import ctypes, sys; sys.exit(sys.version_info < (3, 8))' ||
+  fail "The image $0 has no python3 (3.8 or later, with ctypes) on its PATH."
 exec python3 -I -S {paths.RUNNER} "$@"
 """
 _COPY_FOLDER = f"""{_FAIL}
@@ -148,7 +148,7 @@ def task_container(
     env: Sequence[Json] = (),
     disk: int | None = None,
 ) -> Json:
-    """Runs pod/runner in a task's image, with all that the stage paid for and no token unless `env` has one."""
+    """Runs pod/runner in a task's image, with all that the stage paid for, and no token but `env`'s."""
     defaults = {"WORKSPACE": paths.WORKSPACE, "HOME": paths.HOME, "USER": "agent", "PYTHONUNBUFFERED": 1}
     # Libraries count the node's cores, and would start a thread for each.
     threads = dict.fromkeys(_THREAD_COUNTS, max(1, int(launch.pod.cpus)))
@@ -165,7 +165,7 @@ def task_container(
 
 
 def copy_container(launch: Launch, name: str, image: str, path: str, destination: Json) -> Json:
-    """Copies `path` of an image, which needs only sh and cp, into the folder COPIED of the mount `destination`."""
+    """Copies `path` of an image, which needs only sh and cp, into the folder COPIED of `destination`."""
     command = ["sh", "-c", _COPY_FOLDER, image, path, f"{destination['mountPath']}/{paths.COPIED}"]
     resources = planned_resources(launch, launch.plan.disk, gpus=False)
     return _container(name, image, command, [], [destination], resources) | _pull_policy(launch, image)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from grantry.manifests.agent_pod import agent_pod
+from grantry.manifests.check_pods import grader_pod, inspector_pod
 from grantry.manifests.containers import SHARED_MEMORY_VOLUME, TOOLS_VOLUME, Json, PodParts
 from grantry.manifests.launch import Launch
 from grantry.manifests.names import FINALIZER
@@ -14,6 +15,8 @@ GRACE_SECONDS = 2  # enough for the recorder to store an interrupted command
 
 _PODS: dict[Stage, Callable[[Launch], PodParts]] = {
     "agent": agent_pod,
+    "grader": grader_pod,
+    "inspector": inspector_pod,
 }
 
 
@@ -24,6 +27,7 @@ def job(launch: Launch) -> Json:
         "metadata": {"name": launch.name, "namespace": launch.namespace, "labels": launch.labels},
         "spec": {
             "backoffLimit": 0,  # a second pod would get a whole new deadline
+            "ttlSecondsAfterFinished": 86_400,
             "template": {
                 "metadata": {"labels": launch.labels, "finalizers": [FINALIZER]},
                 "spec": _pod_spec(launch, _PODS[launch.stage](launch)),

@@ -18,7 +18,7 @@ class FolderError(Exception):
 
 
 def walk(root: Path, enter: Callable[[str], bool] = lambda _: True) -> Iterator[tuple[str, os.stat_result]]:
-    """Relative paths with their status, shallowest first. What vanishes or cannot be listed is passed over."""
+    """Relative paths with their status, shallowest first. Skips what vanishes or cannot be listed."""
     folders = deque([""])
     while folders:
         prefix = folders.popleft()

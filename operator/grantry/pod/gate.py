@@ -1,4 +1,4 @@
-"""Holds a pod back until its NetworkPolicy is seen to work, then lays out the runner for the task's containers."""
+"""Holds a pod back until its NetworkPolicy is seen to work, then lays out the runner."""
 
 import asyncio
 import importlib.util
@@ -43,8 +43,9 @@ def wait_until_confined(
         if latency is not None and _connect_time(canary, max(SHORTEST_WAIT, 4 * latency)) is not None:
             if waited >= canary_patience:
                 raise NotIsolatedError(
-                    f"NetworkPolicy is not enforced: after {waited:.0f}s the pod could still reach the gateway's "
-                    f"canary port {canary[1]}, which its policy denies. Install a network plugin that enforces it."
+                    f"NetworkPolicy is not enforced: after {waited:.0f}s the pod could still reach the "
+                    f"gateway's canary port {canary[1]}, which its policy denies. "
+                    "Install a network plugin that enforces NetworkPolicy."
                 )
         elif latency is not None and _connect_time(gateway, 2) is not None:
             rounds += 1

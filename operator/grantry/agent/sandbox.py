@@ -1,0 +1,82 @@
+"""The agent container's client of the sandbox's command server."""
+
+import asyncio
+import math
+from collections.abc import Callable
+from contextlib import closing, suppress
+from typing import Literal
+
+from grantry.agent.clock import Clock
+from grantry.api.fields import Model
+from grantry.pod.program import PodError
+from grantry.pod.runner import wire
+from grantry.protocol.record import GpuUse
+
+RESTART_PATIENCE = 360  # the kubelet waits up to five minutes before it restarts a container
+KILL_PATIENCE = 1
+
+
+class Request(Model):
+    kind: Literal["shell", "exec", "edit", "halt"]
+    argv: list[str] = []
+    stdin: str = ""
+    env: dict[str, str] = {}
+
+
+class Exit(Model):
+    exit_code: int | None = None
+    """Unset if the sandbox went down, or did not confirm a kill."""
+    stopped: bool = False
+    """Whether we had it killed."""
+    gpus: list[GpuUse] = []
+
+
+class Sandbox:
+    def __init__(self, clock: Clock, port: int = wire.PORT) -> None:
+        self._clock, self._port = clock, port
+
+    async def _connect(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        async with self._clock.limit():
+            for _ in range(RESTART_PATIENCE * 20):
+                with suppress(ConnectionError):
+                    return await asyncio.open_connection("127.0.0.1", self._port)
+                await asyncio.sleep(0.05)
+        raise PodError(f"The sandbox did not start within {RESTART_PATIENCE}s.")
+
+    async def run(
+        self, request: Request, on_output: Callable[[bytes], None], seconds: float = math.inf
+    ) -> Exit:
+        """Waits for a sandbox that is restarting; raises TimeoutError if the agent's time ends first."""
+        reader, writer = await self._connect()
+        with closing(writer):
+            writer.write(wire.frame(wire.REQUEST, request.model_dump_json().encode()))
+            answer = asyncio.create_task(_receive(reader, on_output))
+            with suppress(TimeoutError):
+                async with self._clock.limit(seconds):
+                    return await asyncio.shield(answer)
+            with suppress(OSError):
+                writer.write_eof()
+            with suppress(TimeoutError):
+                return await asyncio.wait_for(answer, KILL_PATIENCE)
+            return Exit(stopped=True)
+
+    async def halt(self) -> None:
+        """Kills every process of the sandbox. One that is down has none."""
+        with suppress(OSError):
+            async with asyncio.timeout(KILL_PATIENCE):
+                reader, writer = await asyncio.open_connection("127.0.0.1", self._port)
+                with closing(writer):
+                    writer.write(wire.frame(wire.REQUEST, Request(kind="halt").model_dump_json().encode()))
+                    await reader.read()
+
+
+async def _receive(reader: asyncio.StreamReader, on_output: Callable[[bytes], None]) -> Exit:
+    try:
+        while True:
+            kind, length = wire.HEADER.unpack(await reader.readexactly(wire.HEADER.size))
+            payload = await reader.readexactly(length)
+            if kind == wire.EXIT:
+                return Exit.model_validate_json(payload)
+            on_output(payload)
+    except (asyncio.IncompleteReadError, ConnectionError):
+        return Exit()

@@ -1,0 +1,106 @@
+"""Agents that run whole inside the sandbox: any command, Claude Code and Codex."""
+
+import codecs
+import json
+import re
+import shlex
+import sys
+
+from grantry.agent.recorder import Recorder
+from grantry.agent.sandbox import Request, Sandbox
+from grantry.pod.gateway import Gateway
+from grantry.pod.program import TaskFaultError
+from grantry.protocol.brief import ALLOWANCE_PATH, Allowance, Brief
+from grantry.protocol.outcomes import Conclusion
+from grantry.protocol.record import Command, Started
+
+MAX_STARTS = 3  # in one pod, when the sandbox goes down under the agent
+MAX_ECHOED_BYTES = 16 * 2**20  # a container's log counts towards its disk
+
+_CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _claude_code(brief: Brief, prompt: str) -> Request:
+    argv = ["claude", "--print", "--verbose", "--output-format=stream-json", f"--model={brief.model}"]
+    # Its web search would run at the provider, out of the proxy's sight, so the gateway refuses it.
+    argv += ["--dangerously-skip-permissions", "--disallowedTools=WebSearch,AskUserQuestion"]
+    argv += ["--settings", json.dumps({"skipWebFetchPreflight": True})]
+    if effort := brief.agent.reasoning_effort:
+        argv.append(f"--effort={'low' if effort in ('none', 'minimal') else effort}")
+    env = {f"ANTHROPIC_DEFAULT_{size}_MODEL": brief.model for size in ("HAIKU", "SONNET", "OPUS")}
+    env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS": "1"}
+    return Request(kind="exec", argv=argv, stdin=prompt, env=env)
+
+
+def _codex(brief: Brief, prompt: str, gateway_url: str) -> Request:
+    options = {
+        "model": brief.model,
+        "model_reasoning_effort": brief.agent.reasoning_effort,
+        "model_provider": "grantry",
+        "model_providers.grantry.name": "Grantry",
+        "model_providers.grantry.base_url": f"{gateway_url}/v1",
+        "model_providers.grantry.env_key": "OPENAI_API_KEY",
+        "model_providers.grantry.wire_api": "responses",
+        "web_search": "disabled",
+    }
+    argv = ["codex", "exec", "--json", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"]
+    argv += [
+        f"--config={key}={json.dumps(value, ensure_ascii=False)}" for key, value in options.items() if value
+    ]
+    return Request(kind="exec", argv=[*argv, "-"], stdin=prompt)
+
+
+def request_for(brief: Brief, prompt: str, gateway_url: str) -> Request:
+    if brief.agent.type == "ClaudeCode":
+        return _claude_code(brief, prompt)
+    if brief.agent.type == "Codex":
+        return _codex(brief, prompt, gateway_url)
+    return Request(kind="exec", argv=brief.agent.command or [])
+
+
+class _Echo:
+    """Copies the agent's output to our log as it comes, less whatever could steer a terminal."""
+
+    def __init__(self) -> None:
+        self._decoder, self._room = codecs.getincrementaldecoder("utf-8")("replace"), MAX_ECHOED_BYTES
+
+    def __call__(self, chunk: bytes) -> None:
+        if self._room > 0:
+            self._room -= len(chunk)
+            sys.stdout.write(_CONTROL_CHARACTERS.sub("", self._decoder.decode(chunk)))
+
+
+async def run_whole(
+    gateway: Gateway, brief: Brief, prompt: str, recorder: Recorder, sandbox: Sandbox
+) -> Conclusion:
+    """Raises TimeoutError when time is up."""
+    request, echo = request_for(brief, prompt, gateway.url), _Echo()
+    has_run = any([isinstance(entry.event, Command) async for entry in recorder.history()])
+    await recorder.append(Started())
+    if brief.agent.type != "Command" and not has_run:
+        found = await sandbox.run(
+            Request(kind="shell", argv=[f"command -v {request.argv[0]}"]), lambda _: None
+        )
+        if found.exit_code and not found.stopped:
+            raise TaskFaultError(
+                f"The agent type {brief.agent.type} needs `{request.argv[0]}` on the PATH of the sandbox's "
+                "image. Set agent.image to an image that has it, or install it in the task's setup."
+            )
+    for _ in range(MAX_STARTS):
+        command = Command(tool="agent", command=shlex.join(request.argv))
+        await recorder.run(command, request, echo=echo)
+        if command.interruption != "SandboxRestart":
+            break
+    else:
+        detail = f"The sandbox went down {MAX_STARTS} times under the agent, most likely out of memory."
+        return Conclusion(stop="AgentError", detail=detail)
+    if command.interruption:
+        raise TimeoutError
+    if (await gateway.get(ALLOWANCE_PATH, Allowance)).exhausted:
+        return Conclusion(stop="ModelBudget", detail="The model budget is spent.")
+    if command.exit_code:
+        tail = _CONTROL_CHARACTERS.sub("", command.output[-1000:]).strip()
+        return Conclusion(
+            stop="AgentError", detail=f"The agent exited with {command.exit_code}. {tail}".strip()
+        )
+    return Conclusion(stop="Finished")

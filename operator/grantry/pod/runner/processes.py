@@ -1,0 +1,182 @@
+"""The duties of a container's first process: to start and reap the others, and to be out of their reach."""
+
+from __future__ import annotations
+
+import ctypes
+import fcntl
+import os
+import select
+import shutil
+import signal
+import socket
+import struct
+import subprocess
+import termios
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, NamedTuple
+
+COMMAND_PREFIX = "GRANTRY_SET_"  # stripped here, so that such variables reach commands but cannot steer us
+NOT_STARTED = 127
+
+_PR_SET_DUMPABLE = 4
+_CHUNK = 2**16
+_AWAITED = {signal.SIGCHLD, signal.SIGTERM}
+
+
+class Ending(NamedTuple):
+    exit_code: int
+    killed: bool = False
+    started: bool = True
+
+
+def shell(script: str) -> list[str]:
+    return [shutil.which("bash") or shutil.which("sh") or "sh", "-c", script]
+
+
+def _environment(extra: dict[str, str]) -> dict[str, str]:
+    env = {name: value for name, value in os.environ.items() if not name.startswith(COMMAND_PREFIX)}
+    env["PATH"] = f"{env.get('HOME', '')}/.local/bin:{env.get('PATH', os.defpath)}"
+    chosen = {name[len(COMMAND_PREFIX) :]: value for name, value in os.environ.items() if name not in env}
+    return {**env, **extra, **chosen}
+
+
+def _feed(pipe: IO[bytes], data: bytes) -> None:
+    with suppress(OSError), pipe:
+        pipe.write(data)
+
+
+def _discard(pipe: IO[bytes]) -> None:
+    with pipe:
+        while os.read(pipe.fileno(), _CHUNK):
+            pass
+
+
+class Processes:
+    """Make one, before any thread starts."""
+
+    def __init__(self) -> None:
+        # Otherwise commands, which share our user, could trace us or write to our memory and descriptors.
+        if ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0):
+            raise OSError("could not make the runner non-dumpable")
+        # The kernel drops signals from inside the container for which its first process has no handler.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED)
+        self._lock = threading.Lock()
+        self._waiting: dict[int, tuple[subprocess.Popen[bytes], socket.socket]] = {}
+        threading.Thread(target=self._await_signals, daemon=True).start()
+
+    def _await_signals(self) -> None:
+        while True:
+            received = signal.sigwaitinfo(_AWAITED)
+            if received.si_signo == signal.SIGCHLD:
+                self._reap()
+            elif os.getpid() != 1 or (received.si_pid, received.si_code) == (0, 0):  # from the kubelet
+                self.kill_all()
+                os._exit(128 + signal.SIGTERM)
+
+    def _reap(self) -> None:
+        with self._lock, suppress(ChildProcessError):
+            while True:
+                pid, status = os.waitpid(-1, os.WNOHANG)
+                if not pid:
+                    return
+                if pid in self._waiting:
+                    child, ended = self._waiting.pop(pid)
+                    signalled = os.WIFSIGNALED(status)
+                    child.returncode = 128 + os.WTERMSIG(status) if signalled else os.WEXITSTATUS(status)
+                    ended.close()
+
+    def kill_all(self) -> None:
+        """In a container, every other process; anywhere else, only the commands that are still running."""
+        with self._lock:
+            for target in [1] if os.getpid() == 1 else self._waiting:
+                with suppress(ProcessLookupError):
+                    os.kill(-target, signal.SIGKILL)
+
+    def run(
+        self,
+        argv: list[str],
+        folder: str,
+        on_output: Callable[[bytes], None],
+        *,
+        stdin: bytes = b"",
+        env: dict[str, str] | None = None,
+        seconds: float | None = None,
+        stop: socket.socket | None = None,
+    ) -> Ending:
+        """Kills the command when its time runs out, or when `stop` becomes readable."""
+        ended, notifier = socket.socketpair()
+        with ended, notifier:
+            try:
+                with self._lock:
+                    child = subprocess.Popen(
+                        argv,
+                        cwd=folder,
+                        env=_environment(env or {}),
+                        stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
+                        stdout=subprocess.PIPE,
+                        stderr=subprocess.STDOUT,
+                        start_new_session=True,
+                        preexec_fn=lambda: signal.pthread_sigmask(signal.SIG_SETMASK, []),
+                    )
+                    self._waiting[child.pid] = child, notifier
+            except (OSError, ValueError) as error:
+                on_output(f"Could not start {argv[0]}: {error}\n".encode(errors="replace"))
+                return Ending(NOT_STARTED, started=False)
+            assert child.stdout
+            if child.stdin:
+                threading.Thread(target=_feed, args=(child.stdin, stdin), daemon=True).start()
+            finished = False
+            try:
+                finished = _relay(child.stdout, on_output, ended, stop, seconds)
+            finally:
+                if not finished:
+                    _kill_session(child.pid)
+                ended.recv(1)
+            unread = struct.unpack("i", fcntl.ioctl(child.stdout, termios.FIONREAD, bytes(4)))[0]
+            if unread:
+                on_output(os.read(child.stdout.fileno(), unread))
+            # Background jobs may still hold the pipe. They must neither delay the answer nor die of SIGPIPE.
+            threading.Thread(target=_discard, args=(child.stdout,), daemon=True).start()
+            return Ending(child.returncode, killed=not finished)
+
+
+def _kill_session(leader: int) -> None:
+    """Wider than its process group, which `timeout` and shells with job control leave."""
+    with suppress(ProcessLookupError):
+        os.killpg(leader, signal.SIGKILL)
+    with os.scandir("/proc") as entries:
+        for entry in entries:
+            with suppress(ValueError, OSError):
+                if os.getsid(int(entry.name)) == leader:
+                    os.kill(int(entry.name), signal.SIGKILL)
+
+
+def _relay(
+    pipe: IO[bytes],
+    on_output: Callable[[bytes], None],
+    ended: socket.socket,
+    stop: socket.socket | None,
+    seconds: float | None,
+) -> bool:
+    """Passes output on until the command ends (True) or must be stopped (False)."""
+    deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
+    poller = select.poll()
+    for source in (pipe, ended, stop):
+        if source:
+            poller.register(source, select.POLLIN)
+    while time.monotonic() < deadline:
+        ready = dict(poller.poll(1000 * min(60, max(0, deadline - time.monotonic()))))
+        if ended.fileno() in ready:
+            return True
+        if stop and stop.fileno() in ready:
+            return False
+        if pipe.fileno() in ready:
+            if chunk := os.read(pipe.fileno(), _CHUNK):
+                on_output(chunk)
+            else:
+                poller.unregister(pipe)
+    return False

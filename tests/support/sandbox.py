@@ -1,0 +1,52 @@
+"""The sandbox's runner as a local process, laid out as the gate lays it out."""
+
+import contextlib
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from grantry.pod.gate import install_runner
+from grantry.pod.runner.clock import mark_start
+from tests.support.postgres import free_port
+
+PYTHON = sys.executable
+
+
+@dataclass
+class Runner:
+    folder: Path
+    port: int = 0
+    server: subprocess.Popen | None = None
+
+    def __post_init__(self):
+        self.workspace, self.home, self.state = (
+            self.folder / name for name in ("workspace", "home", "state")
+        )
+        for folder in (self.workspace, self.home, self.state):
+            folder.mkdir()
+        install_runner(self.folder / "lib")
+        mark_start(self.folder)
+        self.env = {"PATH": os.environ["PATH"], "WORKSPACE": str(self.workspace), "HOME": str(self.home)}
+        self.command = [PYTHON, "-I", "-S", self.folder / "lib"]
+
+    def step(self, *arguments):
+        command = [*self.command, "step", "--name=The step", *arguments]
+        return subprocess.run(command, env=self.env, capture_output=True, text=True)
+
+    def start(self, *flags):
+        self.port = self.port or free_port()
+        self.server = subprocess.Popen([*self.command, "serve", f"--port={self.port}", *flags], env=self.env)
+
+    def stop(self):
+        self.server.terminate()
+        self.server.wait()
+
+    @contextlib.contextmanager
+    def serving(self, *flags):
+        self.start(*flags)
+        try:
+            yield self
+        finally:
+            self.stop()

@@ -1,0 +1,71 @@
+import hashlib
+import os
+import time
+
+import pytest
+
+from grantry.agent import watcher as watching
+from grantry.agent.watcher import Watcher
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    (tmp_path / "workspace/.git").mkdir(parents=True)
+    for name in ("kept", "edited", "deleted"):
+        (tmp_path / "workspace" / name).write_text("old")
+    time.sleep(0.02)  # change times advance by the kernel's tick
+    return tmp_path / "workspace"
+
+
+def seen(watcher, seconds=5):
+    return {file.path: (file.change, file.sha256) for file in watcher.changes(seconds).files}
+
+
+def test_changes_are_reported_once_with_their_hashes(workspace):
+    watcher, new = Watcher(workspace, workspace.parent), hashlib.sha256(b"new").hexdigest()
+    before = (workspace / "edited").stat()
+    (workspace / "sub").mkdir()
+    for name in ("edited", "sub/added", ".git/index"):
+        (workspace / name).write_text("new")
+    os.utime(workspace / "edited", ns=(before.st_atime_ns, before.st_mtime_ns))
+    (workspace / "deleted").unlink()
+    assert seen(watcher) == {
+        "edited": ("Modified", new),
+        "sub/added": ("Added", new),
+        "deleted": ("Deleted", None),
+    }
+    assert seen(watcher) == {}
+
+
+def test_links_and_fifos_are_listed_but_never_read(workspace):
+    watcher = Watcher(workspace, workspace.parent)
+    (workspace.parent / "outside").write_text("private")
+    (workspace / "link").symlink_to(workspace.parent / "outside")
+    (workspace / "loop").symlink_to(workspace.parent)
+    os.mkfifo(workspace / "fifo")
+    assert seen(watcher) == dict.fromkeys(("link", "loop", "fifo"), ("Added", None))
+
+
+def test_what_a_killed_attempt_did_not_record_is_found_by_the_next(workspace):
+    (workspace / os.fsdecode(b"odd-\xff")).touch()
+    first = Watcher(workspace, workspace.parent)
+    first.save()
+    (workspace / os.fsdecode(b"late-\xff")).touch()
+    first.changes(5)
+    assert list(seen(Watcher(workspace, workspace.parent))) == ["late-\N{REPLACEMENT CHARACTER}"]
+
+
+def test_too_many_changes_are_cut_from_the_deepest(workspace, monkeypatch):
+    monkeypatch.setattr(watching, "MAX_LISTED_FILES", 2)
+    watcher = Watcher(workspace, workspace.parent)
+    (workspace / "a").mkdir()
+    for name in ("a/1", "a/2", "results.json"):
+        (workspace / name).touch()
+    changes = watcher.changes(5)
+    assert [file.path for file in changes.files] == ["results.json", "a/1"] and changes.incomplete
+
+
+def test_hashing_stops_when_its_time_is_up(workspace):
+    watcher = Watcher(workspace, workspace.parent)
+    (workspace / "late").write_text("x")
+    assert seen(watcher, seconds=0) == {"late": ("Added", None)}
