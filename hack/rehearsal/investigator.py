@@ -1,0 +1,66 @@
+"""Proposes the idea that best suits an investigator's role, mandate and risk tolerance, or declines."""
+
+import re
+from typing import Any
+
+from hack.rehearsal.chat import Message
+from hack.rehearsal.repertoire import OPEN_ENDED, TASKS, Idea, Study, shared_words, whim
+
+MINUTES = 5
+MODEL_BUDGET = 0.25
+CAUTIOUS_SKEPTIC = 0.5  # up to this risk tolerance, a skeptic works only on published claims
+HOMEBOUND = 0.1  # up to this one, nobody works outside the lab's mandate
+
+
+def respond(briefing: Message) -> dict[str, Any]:
+    me = briefing.about("riskTolerance")
+    role, risk, mandate = me.get("role", "Follower"), me.get("riskTolerance", 0.5), me.get("mandate", "")
+    task = briefing.about("brief").get("task") or ""
+    study = next((each for each in TASKS.values() if re.search(each.about, task)), OPEN_ENDED)
+    library = next((each for each in reversed(briefing.data) if isinstance(each, list)), [])
+    published = [(paper, idea) for paper in library for idea in study.ideas if idea.title in paper["title"]]
+
+    def appeal(idea: Idea) -> float:
+        at_home = shared_words(idea.topics, mandate) > 0
+        return (1 - risk) * at_home - abs(idea.boldness - risk) + whim(me.get("name"), idea.title) / 100
+
+    if role == "Skeptic":
+        for paper, idea in published:
+            if paper.get("lab") != me.get("lab"):
+                return _proposal(study, idea, briefing) | {
+                    "title": f"Replication: {idea.title}",
+                    "verifies": paper["name"],
+                }
+        if risk <= CAUTIOUS_SKEPTIC:
+            return _decline(
+                "There is no claim to test yet",
+                "My work is to test what other labs report, and the library holds nothing here that "
+                "I could repeat. A method of my own would only add one more unchecked result. Fund those who "
+                "have an idea, and call again when they have published.",
+            )
+    idea = max((each for each in study.ideas if each.role == role), key=appeal)
+    if risk <= HOMEBOUND and not shared_words(idea.topics, mandate):
+        return _decline(
+            "This is outside our mandate",
+            f"What I could offer concerns {idea.topics}, which is not my lab's field. Labs that know it will "
+            "make better use of the money.",
+        )
+    return _proposal(study, idea, briefing) | {"cites": [paper["name"] for paper, _ in published[:2]]}
+
+
+def _answer(decision: str, title: str, text: str) -> dict[str, Any]:
+    nothing = {"prediction": "", "gpus": 0, "minutes": 0, "model_budget": 0, "cites": [], "verifies": ""}
+    return {"decision": decision, "title": title, "text": text} | nothing
+
+
+def _decline(title: str, argument: str) -> dict[str, Any]:
+    return _answer("Decline", title, argument)
+
+
+def _proposal(study: Study, idea: Idea, briefing: Message) -> dict[str, Any]:
+    return _answer("Propose", idea.title, idea.method) | {
+        "prediction": study.prediction(idea),
+        "gpus": 0 if briefing.dollars("A GPU costs {}") is None else idea.gpus,
+        "minutes": MINUTES,
+        "model_budget": MODEL_BUDGET,
+    }

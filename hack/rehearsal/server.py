@@ -1,0 +1,56 @@
+"""The HTTP side: POST /v1/chat/completions, and GET /tally for the usage reported so far, by model."""
+
+import asyncio
+import json
+from collections import Counter, defaultdict
+from contextlib import suppress
+
+from aiohttp import web
+from pydantic import ValidationError
+
+from hack.rehearsal import wire
+from hack.rehearsal.chat import Chat
+from hack.rehearsal.script import reply_to
+
+SLOW_SECONDS = 10.0
+MAX_REQUEST_BYTES = 64 * 2**20
+
+
+def _error(status: int, kind: str, message: str) -> web.Response:
+    return web.json_response({"error": {"type": kind, "message": message}}, status=status)
+
+
+def create_app(slow_seconds: float = SLOW_SECONDS) -> web.Application:
+    tally: defaultdict[str, Counter[str]] = defaultdict(Counter)
+
+    async def complete(request: web.Request) -> web.StreamResponse:
+        try:
+            chat = Chat.model_validate_json(await request.read())
+        except ValidationError as error:
+            return _error(400, "invalid_request_error", str(error))
+        if chat.model == "rehearsal-down":
+            return _error(503, "server_error", "The rehearsal model is down, as asked.")
+        if chat.model == "rehearsal-slow":
+            await asyncio.sleep(slow_seconds)
+        reply = reply_to(chat).within(chat.max_completion_tokens or chat.max_tokens)
+        tally[chat.model].update(wire.usage(chat, reply), requests=1)
+        if not chat.stream:
+            return web.json_response(wire.completion(chat, reply))
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        with suppress(ConnectionError):
+            await response.prepare(request)
+            for event in [*map(json.dumps, wire.chunks(chat, reply)), "[DONE]"]:
+                await response.write(f"data: {event}\n\n".encode())
+        return response
+
+    async def show_tally(_: web.Request) -> web.Response:
+        return web.json_response(tally)
+
+    async def health(_: web.Request) -> web.Response:
+        return web.Response(text="ok")
+
+    app = web.Application(client_max_size=MAX_REQUEST_BYTES)
+    app.router.add_post("/v1/chat/completions", complete)
+    app.router.add_get("/tally", show_tally)
+    app.router.add_get("/healthz", health)
+    return app

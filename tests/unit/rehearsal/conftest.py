@@ -1,0 +1,1 @@
+from tests.support.rehearsal import rehearsal  # noqa: F401
