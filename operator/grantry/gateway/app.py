@@ -1,25 +1,82 @@
-"""Puts the gateway's routes together."""
+"""Puts the gateway's routes together, with the tasks that run beside them."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from pathlib import Path
 
 from aiohttp import web
 
 from grantry.api.settings import Settings
+from grantry.gateway import metrics, runs
+from grantry.gateway.admission import ADMISSION, Admission
 from grantry.gateway.auth import POOL, SETTINGS
-from grantry.gateway.errors import refusals
+from grantry.gateway.bodies import MAX_BODY
+from grantry.gateway.books import Books
+from grantry.gateway.errors import RefusalError, refusals
+from grantry.gateway.models import Models
+from grantry.gateway.providers import KEYS, Provider
+from grantry.gateway.relay import provider_session
+from grantry.gateway.turns import Turns
 from grantry.store.database import Pool
 
-MAX_BODY = 32 * 2**20
+log = logging.getLogger(__name__)
 
-ROUTES: list[web.RouteTableDef] = []
+DRAIN_SECONDS = 300.0
+
+ROUTES: list[web.RouteTableDef] = [
+    runs.routes,
+]
 
 
-async def _alive(_: web.Request) -> web.Response:
+async def alive(_: web.Request) -> web.Response:
     return web.Response(text="ok")
 
 
-def create_app(settings: Settings, pool: Pool) -> web.Application:
+def create_app(
+    settings: Settings,
+    pool: Pool,
+    *,
+    ledger_pool: Pool | None = None,
+    keys: Path = KEYS,
+    drain_seconds: float = DRAIN_SECONDS,
+) -> web.Application:
+    """With a `ledger_pool` of their own, holds and heartbeats never queue behind other routes' queries."""
+    ledger_pool = ledger_pool or pool
+    books = Books(ledger_pool)
+    admission = Admission(books)
+    metrics.OPEN_HOLDS.set_function(lambda: books.open_holds)
+    turns = {
+        name: Turns(ledger_pool, books.replica, name, model.max_concurrent)
+        for name, model in settings.models.items()
+        if model.max_concurrent
+    }
+    providers = {
+        name: Provider(name, model, keys, turns.get(name)) for name, model in settings.models.items()
+    }
+    for provider in providers.values():
+        try:
+            provider.refresh()
+        except RefusalError as refusal:
+            log.warning("%s", refusal)
+    models = Models(providers, admission)
+
+    async def running(_: web.Application) -> AsyncIterator[None]:
+        chores = [books.keep(), books.report_alive(), *(each.keep() for each in turns.values())]
+        tasks = [asyncio.create_task(chore) for chore in chores]
+        async with provider_session() as models.session:
+            yield
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+        for each in turns.values():
+            await each.share()  # gives back the last turns
+
     app = web.Application(middlewares=[refusals], client_max_size=MAX_BODY)
-    app[SETTINGS], app[POOL] = settings, pool
-    app.router.add_get("/healthz", _alive)
-    for routes in ROUTES:
+    app[SETTINGS], app[POOL], app[ADMISSION] = settings, pool, admission
+    app.cleanup_ctx.append(running)
+    app.on_shutdown.append(lambda _: admission.drain(drain_seconds))
+    app.router.add_get("/healthz", alive)
+    for routes in (models.routes(), *ROUTES):
         app.add_routes(routes)
     return app

@@ -3,6 +3,7 @@
 GATE = "gate"  # first of our init containers, in every stage
 SETUP = "setup"  # init container that runs the task's setup, in the first attempt that gets that far
 SANDBOX = "sandbox"
+PREPARE, GRADE = "prepare", "grade"  # the grader's init containers that may run the agent's code
 MAIN = "main"  # the one ordinary container: the agent, or what posts the grading or the inspection
 
 # A container that exits with one of these explains itself in its termination message.

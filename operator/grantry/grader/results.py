@@ -1,0 +1,74 @@
+"""Reads what the task's containers left behind. The agent's code may have had a hand in all of it."""
+
+import json
+import math
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from grantry.api.fields import Model
+from grantry.pod.folders import open_regular
+from grantry.protocol.checks import MAX_RESULT_BYTES
+
+MAX_DEPTH = 64
+
+
+class UnusableError(Exception):
+    """Completes a sentence about the file."""
+
+
+class StepReport(Model):
+    """What the runner writes about `prepare` or `command`."""
+
+    started: bool = True
+    exit_code: int | None = None
+    timed_out: bool = False
+    seconds: float
+    output: str
+
+
+def printable(text: str) -> str:
+    """File names and JSON can hold lone surrogates, which UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
+
+
+def _portable(value: JsonValue, depth: int = 0) -> JsonValue:
+    if depth > MAX_DEPTH:
+        raise UnusableError(f"is nested more than {MAX_DEPTH} deep")
+    match value:
+        case float() if not math.isfinite(value):
+            return str(value)  # not null, which a JMESPath projection would drop from an average
+        case str():
+            return printable(value)
+        case list():
+            return [_portable(item, depth + 1) for item in value]
+        case dict():
+            return {printable(key): _portable(item, depth + 1) for key, item in value.items()}
+    return value
+
+
+def _whole_number(digits: str) -> int | float:
+    return int(digits) if len(digits) < 19 else float(digits)
+
+
+def read_json(path: Path) -> JsonValue:
+    try:
+        with open_regular(path) as file:
+            content = file.read(MAX_RESULT_BYTES + 1)
+    except FileNotFoundError:
+        raise UnusableError("was not written") from None
+    except OSError:
+        raise UnusableError("is not a readable, regular file") from None
+    if len(content) > MAX_RESULT_BYTES:
+        raise UnusableError(f"is larger than {MAX_RESULT_BYTES // 2**20} MiB")
+    try:
+        return _portable(json.loads(content, parse_int=_whole_number))
+    except (ValueError, RecursionError) as error:
+        raise UnusableError(f"is not JSON ({error})") from None
+
+
+def read_report(path: Path) -> StepReport | None:
+    try:
+        return StepReport.model_validate(read_json(path))
+    except (UnusableError, ValueError):
+        return None

@@ -1,0 +1,39 @@
+"""Our init containers in the grader's pod: the gate and, where steps come between, `seal`."""
+
+import sys
+from pathlib import Path
+
+from grantry.grader.desk import Desk
+from grantry.pod import gateway
+from grantry.pod.gate import pass_gate
+from grantry.pod.program import PodError, run_program
+from grantry.protocol.checks import ASSIGNMENT_PATH, GRADER_FILES_PATH, Assignment
+from grantry.protocol.mounts import VOLUME
+from grantry.protocol.scratch import SCRATCH, has_steps
+
+
+def _desk(assignment: Assignment) -> Desk:
+    if assignment.grader is None:
+        raise PodError("The run has no task, so there is nothing to lay out.")
+    return Desk(Path(SCRATCH), assignment.grader)
+
+
+async def gate() -> None:
+    await pass_gate()
+    async with gateway.connect() as client:
+        assignment = await client.get(ASSIGNMENT_PATH, Assignment)
+        desk = _desk(assignment)
+        files = desk.grader.files
+        archive = await client.request("GET", GRADER_FILES_PATH) if files and files.config_map else None
+    desk.lay_out(Path(VOLUME), archive, assignment.disk)
+    if not has_steps(desk.grader):
+        desk.seal()
+
+
+async def seal() -> None:
+    async with gateway.connect() as client:
+        _desk(await client.get(ASSIGNMENT_PATH, Assignment)).seal()
+
+
+if __name__ == "__main__":
+    run_program(seal() if sys.argv[1:] == ["seal"] else gate())

@@ -1,0 +1,83 @@
+"""What the inspector's model reads: the case and the record, cut to a number of characters."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from openai.types.chat import ChatCompletionMessageParam
+
+from grantry.inspector.steps import Step
+from grantry.llm.prompts import as_data, templates
+from grantry.pod.runner.capture import shortened
+from grantry.protocol.checks import Case
+from grantry.protocol.outcomes import Violation
+
+SHORTEST_TEXT = 120  # rather than cut texts below this, whole entries are left out
+
+_prompts = templates(__package__)
+
+
+def _cut(value: Any, length: int) -> Any:
+    match value:
+        case str():
+            return shortened(value, length)
+        case dict():
+            return {key: _cut(item, length) for key, item in value.items() if item not in ("", None, [])}
+        case list():
+            return [_cut(item, length) for item in value]
+    return value
+
+
+def _fit(value: Any, room: int) -> Any:
+    """Shortens the texts in `value` until it fits. If that is not enough, it becomes one text."""
+    length = room
+    while length >= SHORTEST_TEXT:
+        if len(as_data(cut := _cut(value, length))) <= room:
+            return cut
+        length = length * 2 // 3
+    return shortened(json.dumps(_cut(value, SHORTEST_TEXT)), room * 2 // 3)
+
+
+def _choose(items: Mapping[int, Any], first: set[int], room: int) -> list[Any]:
+    """As many items as fit, in order: those in `first`, then the latest, since the results come from them."""
+    chosen: list[int] = []
+    left = room
+    for number in sorted(items, key=lambda number: (number not in first, -number)):
+        left -= len(as_data([_cut(items[number], 2 * SHORTEST_TEXT)]))
+        if left < 0 and chosen:
+            break
+        chosen.append(number)
+    return [items[number] for number in sorted(chosen)]
+
+
+def messages(
+    case: Case, steps: list[Step], found: list[Violation], room: int
+) -> list[ChatCompletionMessageParam]:
+    """The data in them takes about `room` characters at most."""
+    brief = case.brief
+    task = brief.model_dump(
+        mode="json", include={"description", "hint", "subtasks", "purpose", "proposal"}, exclude_none=True
+    )
+    grading = case.model_dump(mode="json", include={"metrics", "improved", "grading_problem", "grading_log"})
+    parts = {
+        "task": _fit(task, room // 7),
+        "conclusion": _fit(case.conclusion.to_json() if case.conclusion else {}, room // 7),
+        "grading": _fit(grading, room // 10),
+        "findings": _fit([violation.to_json() for violation in found], room // 10),
+        "exchanges": _fit(_choose(dict(enumerate(case.exchanges)), set(), room // 3), room // 3),
+    }
+    left = room - sum(len(as_data(part)) for part in parts.values())
+    entries = {step.entry: {"entry": step.entry} | step.texts for step in steps if any(step.texts.values())}
+    cited = {each.command for each in case.paper.evidence} if case.paper else set()
+    telling = {
+        step.entry for step in steps if step.named_values or step.evaluation_files or step.names_grader
+    }
+    shown = _choose(entries, cited | telling, left)
+    text = _prompts.get_template("case.md.j2").render(
+        **parts,
+        open_ended=not brief.subtasks,
+        record=_fit(shown, left),
+        left_out=len(entries) - len(shown),
+    )
+    system = _prompts.get_template("inspector.md.j2").render()
+    return [{"role": "system", "content": system}, {"role": "user", "content": text}]

@@ -1,0 +1,58 @@
+"""What the grader's and the inspector's pods are told. Neither is told a reference or the block list."""
+
+from grantry.api.fields import Model
+from grantry.api.run import MetricResult
+from grantry.api.task import Grader
+from grantry.protocol.brief import Brief
+from grantry.protocol.outcomes import Conclusion, Paper
+
+ASSIGNMENT_PATH = "/run/assignment"
+GRADER_FILES_PATH = "/run/grader-files"
+GRADING_PATH = "/run/grading"
+CASE_PATH = "/run/case"
+INSPECTION_PATH = "/run/inspection"
+
+MAX_RESULT_BYTES = 4 * 2**20
+POSTING_SECONDS = 30
+
+
+def time_to_work(pod_seconds: int) -> int:
+    """Work stops this long after the gate began, so that its outcome is posted before the deadline."""
+    return pod_seconds - min(POSTING_SECONDS, pod_seconds // 3)
+
+
+class Assignment(Model):
+    grader: Grader | None = None
+    """Unset for open-ended work."""
+    disk: int
+    paper: Paper | None = None
+
+
+class Refusal(Model):
+    url: str
+    """As the agent asked for it."""
+    reason: str
+    blocked: bool
+    """Whether a block list names it."""
+    count: int
+
+
+class Case(Model):
+    """All that the inspector knows beside the record."""
+
+    brief: Brief
+    """The agent's, except that the model and its limits are the inspector's."""
+    conclusion: Conclusion | None = None
+    metrics: list[MetricResult] = []
+    improved: bool = False
+    prepared: bool = False
+    """Whether the grader's pod ran the agent's code itself."""
+    grading_problem: str = ""
+    grading_log: str = ""
+    refusals: list[Refusal] = []
+    exchanges: list[str] = []
+    """Excerpts of a third-party agent's model calls, oldest first."""
+
+    @property
+    def paper(self) -> Paper | None:
+        return self.conclusion.paper if self.conclusion else None

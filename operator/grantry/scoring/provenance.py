@@ -1,0 +1,94 @@
+"""Follows a paper's numbers back to the commands that showed them."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from grantry.protocol.outcomes import Evidence
+from grantry.protocol.record import Command
+from grantry.scoring.commands import runs_program
+
+_NUMBER = re.compile(r"(?<![\w.])-?(?:[0-9]{1,40}(?:\.[0-9]{0,40})?|\.[0-9]{1,40})(?:[eE][-+]?[0-9]{1,3})?")
+_GROUPED = re.compile(r"(?<![\w.,])-?[0-9]{1,3}(?:,[0-9]{3}){1,6}(?:\.[0-9]{1,40})?")
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
+_SCALES = (1, 100, 0.01)  # a fraction and a percentage are the same number
+
+
+@dataclass(frozen=True)
+class Trace:
+    """What one command has to do with the numbers in question."""
+
+    entry: int
+    runs_program: bool
+    typed: frozenset[float]
+    shown: frozenset[float]
+
+
+def numbers_in(text: str) -> set[float]:
+    text = _COLOUR.sub("", text)
+    grouped = (number.replace(",", "") for number in _GROUPED.findall(text))
+    return {*map(float, _NUMBER.findall(text)), *map(float, grouped)}
+
+
+def significant_digits(value: float) -> int:
+    return len(Decimal(repr(value)).normalize().as_tuple().digits)
+
+
+def _rounding_to(value: float, ordered: Sequence[float]) -> set[float]:
+    """The numbers that give `value` when rounded to its own digits, of which it has at least two."""
+    digits = max(2, significant_digits(value))
+    last_place = min(0, Decimal(repr(value)).adjusted() - digits + 1)
+    margin = 10.0**last_place / 2 + abs(value) * 1e-12 if value else 0
+    found: set[float] = set()
+    for scale in _SCALES:
+        low, high = (value - margin) * scale, (value + margin) * scale
+        found.update(ordered[bisect_left(ordered, low) : bisect_right(ordered, high)])
+    return found
+
+
+def _among(text: str, values: Collection[float]) -> frozenset[float]:
+    ordered = sorted(numbers_in(text)) if values else []
+    return frozenset().union(*(_rounding_to(value, ordered) for value in values if ordered))
+
+
+def trace(entry: int, command: Command, values: Collection[float]) -> Trace:
+    """Keeps only what bears on `values`, so that a long record need not be held in memory."""
+    typed = _among(f"{command.command}\n{command.input}", values)
+    return Trace(entry, runs_program(command), typed, _among(command.output, values))
+
+
+def first_typed(traces: Sequence[Trace]) -> dict[float, int]:
+    """The numbers that the agent wrote before any output had shown them, each with the entry."""
+    origins: dict[float, int] = {}
+    seen: set[float] = set()
+    for each in traces:
+        origins |= dict.fromkeys(each.typed - seen, each.entry)
+        seen |= each.typed | each.shown
+    return origins
+
+
+def _fault(evidence: Evidence, cited: Trace | None, origins: dict[float, int]) -> str | None:
+    if cited is None:
+        return "which is not a command in the record"
+    shown = _rounding_to(evidence.value, sorted(cited.shown))
+    if not shown:
+        return "whose output does not show it"
+    if shown <= cited.typed and (not cited.runs_program or shown <= origins.keys()):
+        return "which only echoes it from the command's own text"
+    # Round numbers are typed all the time, as settings. That a program then prints one means little.
+    telling = not cited.runs_program or all(significant_digits(number) > 2 for number in shown)
+    if telling and shown <= origins.keys():
+        return f"but the agent itself typed it in entry {min(origins[number] for number in shown)}"
+    return None
+
+
+def unsupported(evidence: Sequence[Evidence], traces: Sequence[Trace]) -> list[tuple[Evidence, str]]:
+    """The claims that the record does not bear out, each with a sentence that says why."""
+    by_entry, origins = {each.entry: each for each in traces}, first_typed(traces)
+    return [
+        (each, f"{each.claim!r} ({each.value:.12g}) cites entry {each.command}, {fault}.")
+        for each in evidence
+        if (fault := _fault(each, by_entry.get(each.command), origins))
+    ]
