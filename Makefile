@@ -6,7 +6,7 @@ PYTHON := $(BIN)/python
 # Only the command line chooses a paid model, never a variable that happens to be in the environment.
 MODEL :=
 
-.PHONY: help demo up down test lint test-unit test-integration test-e2e bench generate lock tools
+.PHONY: help demo up down test lint test-unit test-integration test-e2e test-local-model bench generate lock tools
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -40,6 +40,9 @@ test-integration: tools ## Run the tests that need PostgreSQL or the API server
 test-e2e: tools ## Run the tests of the installed chart
 	$(PYTHON) -m hack.tiers e2e
 
+test-local-model: tools ## Run the cycle against a real, tiny model; downloads llama.cpp and 270 MB of weights
+	$(PYTHON) -m hack.local_model
+
 bench: tools ## Measure speed
 	$(PYTHON) -m hack.bench
 
@@ -54,6 +57,7 @@ lock: ## Pin the dependencies of pyproject.toml in requirements/; UPGRADE=1 take
 	$(COMPILE) pyproject.toml --extra server -c requirements/dev.txt -o requirements/server.txt
 	$(COMPILE) pyproject.toml --extra egress -c requirements/dev.txt -o requirements/egress.txt
 	$(COMPILE) $(if $(UPGRADE),--upgrade) requirements/sandbox.in -c requirements/dev.txt -o requirements/sandbox.txt
+	$(COMPILE) $(if $(UPGRADE),--upgrade) requirements/converter.in -o requirements/converter.txt
 
 tools: ## Install Python, PostgreSQL, kubectl, helm and the Python dependencies
 	@python3 -m hack.toolchain

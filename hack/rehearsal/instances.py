@@ -48,8 +48,8 @@ def instance(schema: Schema | bool, root: Schema | None = None) -> Any:
 
 
 def _number(schema: Schema) -> float:
-    low: float = schema.get("minimum", schema.get("exclusiveMinimum", -math.inf))
-    high: float = schema.get("maximum", schema.get("exclusiveMaximum", math.inf))
+    low: float = max(schema.get(bound, -math.inf) for bound in ("minimum", "exclusiveMinimum"))
+    high: float = min(schema.get(bound, math.inf) for bound in ("maximum", "exclusiveMaximum"))
     step: float = schema.get("multipleOf", 1)
     nearest = math.floor(min(max(0, low), high) / step) * step
     excluded = (schema.get("exclusiveMinimum"), schema.get("exclusiveMaximum"))

@@ -14,7 +14,8 @@ HOMEBOUND = 0.1  # up to this one, nobody works outside the lab's mandate
 
 def respond(briefing: Message) -> dict[str, Any]:
     me = briefing.about("riskTolerance")
-    role, risk, mandate = me.get("role", "Follower"), me.get("riskTolerance", 0.5), me.get("mandate", "")
+    role, mandate = me.get("role", "Follower"), me.get("mandate", "")
+    risk = float(me.get("riskTolerance", 0.5))
     task = briefing.about("brief").get("task") or ""
     study = next((each for each in TASKS.values() if re.search(each.about, task)), OPEN_ENDED)
     library = next((each for each in reversed(briefing.data) if isinstance(each, list)), [])

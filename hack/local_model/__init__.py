@@ -1,0 +1,1 @@
+"""A real, very small model, served on this machine by llama.cpp."""
