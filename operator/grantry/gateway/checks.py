@@ -7,8 +7,8 @@ from collections import deque
 from aiohttp import web
 
 from grantry.gateway.auth import POOL, SETTINGS, caller
-from grantry.gateway.bodies import answer, message_in
 from grantry.gateway.errors import RefusalError
+from grantry.gateway.payloads import answer, message_in
 from grantry.pod.runner.capture import shortened
 from grantry.protocol import checks as paths
 from grantry.protocol.brief import brief_for

@@ -1,0 +1,19 @@
+"""The protocol's messages as the bodies of requests and answers."""
+
+from aiohttp import web
+from pydantic import BaseModel, ValidationError
+
+from grantry.gateway.errors import RefusalError
+from grantry.protocol.faults import describe
+
+
+def answer(message: BaseModel) -> web.Response:
+    return web.json_response(text=message.model_dump_json(exclude_none=True))
+
+
+async def message_in[Shape: BaseModel](request: web.Request, shape: type[Shape], limit: int) -> Shape:
+    body = await request.clone(client_max_size=limit).read()
+    try:
+        return shape.model_validate_json(body)
+    except ValidationError as error:
+        raise RefusalError(400, "bad_message", describe(error)) from None
