@@ -13,33 +13,33 @@ from aiohttp import web
 from prometheus_client.aiohttp import make_aiohttp_handler
 
 from grantry.api.settings import SETTINGS_PATH, Settings
-from grantry.gateway.app import create_app
+from grantry.gateway.app import DRAIN_SECONDS, alive, create_app
+from grantry.gateway.providers import KEYS
 from grantry.protocol.doors import CANARY_PORT, GATEWAY_PORT, HEALTH_PORT
 from grantry.store.database import connect
-
-
-async def _ok(_: web.Request) -> web.Response:
-    return web.Response(text="ok")
 
 
 async def serve(options: argparse.Namespace, settings: Settings) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    pool = await connect()
+    pool, ledger_pool = await connect(size=6), await connect(size=3)
+    gateway = create_app(
+        settings, pool, ledger_pool=ledger_pool, keys=options.keys, drain_seconds=options.drain_seconds
+    )
     canary, health = web.Application(), web.Application()
-    canary.router.add_get("/{anything:.*}", _ok)
-    health.router.add_get("/healthz", _ok)
+    canary.router.add_get("/{anything:.*}", alive)
+    health.router.add_get("/healthz", alive)
     health.router.add_get("/metrics", make_aiohttp_handler())
     # The canary opens first and closes last: while the gateway answers, its silence must mean a firewall.
     apps = {
         options.canary_port: canary,
-        options.port: create_app(settings, pool),
+        options.port: gateway,
         options.health_port: health,
     }
     runners = []
     for port, app in apps.items():
-        runner = web.AppRunner(app, access_log=None)
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
         await runner.setup()
         await web.TCPSite(runner, options.host, port, backlog=4096).start()
         runners.append(runner)
@@ -48,6 +48,7 @@ async def serve(options: argparse.Namespace, settings: Settings) -> None:
     for runner in reversed(runners):
         await runner.cleanup()
     pool.terminate()
+    ledger_pool.terminate()
 
 
 def main() -> None:
@@ -56,13 +57,16 @@ def main() -> None:
     parser.add_argument("--port", type=int, default=GATEWAY_PORT)
     parser.add_argument("--canary-port", type=int, default=CANARY_PORT)
     parser.add_argument("--health-port", type=int, default=HEALTH_PORT)
+    parser.add_argument("--keys", type=Path, default=KEYS, help="a folder with a file for each model")
+    parser.add_argument("--drain-seconds", type=float, default=DRAIN_SECONDS)
+    options = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # two sockets a call
     settings = Settings.model_validate_json(
         Path(os.environ.get("GRANTRY_SETTINGS", SETTINGS_PATH)).read_bytes()
     )
-    uvloop.run(serve(parser.parse_args(), settings))
+    uvloop.run(serve(options, settings))
 
 
 if __name__ == "__main__":

@@ -54,7 +54,8 @@ class Body:
         self._taken += size
 
     async def read(self, request: web.Request) -> bytes:
-        declared, pieces = request.content_length or 0, []
+        declared = request.content_length or 0
+        pieces: list[bytes] = []
         while (size := max(declared, self._taken - REQUEST_BYTES)) <= MAX_BODY:
             if request.content.at_eof():
                 return b"".join(pieces)

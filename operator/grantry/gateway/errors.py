@@ -7,6 +7,7 @@ import orjson
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from grantry.gateway import metrics
 from grantry.store.database import UNAVAILABLE
 
 log = logging.getLogger(__name__)
@@ -39,13 +40,17 @@ class RefusalError(Exception):
         super().__init__(message)
         self.status, self.code, self.param, self.retry_after = status, code, param, retry_after
 
-    def response(self) -> web.Response:
+    def body(self) -> bytes:
         kind = _TYPES.get(self.status, "api_error" if self.status >= 500 else "invalid_request_error")
         message = str(self).encode(errors="replace").decode()
         error = {"type": kind, "code": self.code, "message": message, "param": self.param}
+        return orjson.dumps({"type": "error", "error": error})
+
+    def response(self) -> web.Response:
+        metrics.REFUSALS.labels(self.code).inc()
         return web.Response(
             status=self.status,
-            body=orjson.dumps({"type": "error", "error": error}),
+            body=self.body(),
             content_type="application/json",
             headers={"retry-after": str(self.retry_after)}
             if self.retry_after

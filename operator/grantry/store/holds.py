@@ -7,8 +7,7 @@ from typing import Literal, NamedTuple
 from grantry.store.database import Connection, Pool
 from grantry.store.transcripts import Entry, Link
 
-HEARTBEAT = timedelta(seconds=4)
-SILENCE = timedelta(seconds=20)  # a replica that has not reported for this long is dead
+HEARTBEAT = timedelta(seconds=4)  # after five are missed, the schema's `abandoned` is true
 LONGEST_CALL = timedelta(hours=1)
 
 type Kind = Literal["model", "search"]
@@ -32,7 +31,7 @@ class Settlement(NamedTuple):
 
 
 async def trade(
-    pool: Pool,
+    connection: Pool | Connection,
     replica: int,
     settlements: Sequence[Settlement] = (),
     requests: Sequence[HoldRequest] = (),
@@ -43,7 +42,7 @@ async def trade(
 
     Settlements, links and entries may be sent again: each takes effect once.
     """
-    answers: list[tuple[Outcome, int]] = await pool.fetchval(
+    answers: list[tuple[Outcome, int]] = await connection.fetchval(
         "select trade($1, $2, $3, $4, $5)", replica, settlements, requests, links, entries, timeout=10
     )
     return answers
@@ -61,13 +60,9 @@ async def expire_holds(pool: Pool) -> int:
     """Charges in full the holds that nobody will settle, and says how many there were."""
     abandoned = await pool.fetch(
         """
-        with forgotten as (delete from replicas where seen_at < now() - $2::interval)
-        select h.id, h.purse_id from holds h left join replicas r on r.id = h.replica
-        -- Replicas could not report while the server was down, so its start counts as a report.
-        where greatest(h.taken_at, r.seen_at, pg_postmaster_start_time()) < now() - $1::interval
-           or h.taken_at < now() - $2::interval
+        with forgotten as (delete from replicas where seen_at < now() - $1::interval)
+        select id, purse_id from holds where abandoned(replica, taken_at) or taken_at < now() - $1::interval
         """,
-        SILENCE,
         2 * LONGEST_CALL,
     )
     if abandoned:

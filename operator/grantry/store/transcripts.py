@@ -26,7 +26,7 @@ class Entry(NamedTuple):
     hold: str
     at: datetime
     api: str
-    options: bytes
+    options: bytes | None
     conversation: bytes | None
     answer: bytes
     complete: bool
@@ -48,7 +48,7 @@ class Exchange:
 
 
 async def read(source: Pool | Connection, purse_id: int) -> AsyncIterator[Exchange]:
-    """A purse's exchanges, oldest first. Requests share the values of their common prefix: do not edit them."""
+    """A purse's exchanges, oldest first. Requests share the values of a common prefix: do not edit them."""
     links: dict[bytes, tuple[bytes | None, Any]] = {}
     seen: set[bytes] = set()
 

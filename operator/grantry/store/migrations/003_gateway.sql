@@ -6,6 +6,12 @@ create table replicas (
     seen_at timestamptz not null default now()
 );
 
+-- Whether what a replica began at `since` will never be ended by it. Replicas could not report
+-- while the server was down, so its start counts as a report.
+create function abandoned(replica bigint, since timestamptz) returns boolean language sql stable
+return greatest(since, (select seen_at from replicas where id = replica), pg_postmaster_start_time())
+       < now() - interval '20 seconds';
+
 -- For each purse, these add up to `held`.
 create table holds (
     id       text collate "C" primary key,
@@ -31,6 +37,42 @@ create table turns (
     granted  boolean not null default false,
     primary key (model, replica, number)
 ) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000, vacuum_truncate = off);
+
+create table last_turns (
+    model    text not null,
+    purse_id bigint not null,
+    at       timestamptz not null,
+    primary key (model, purse_id)
+);
+
+create type turn as (number bigint, purse_id bigint, granted boolean);
+
+-- Makes a replica's rows match `stated`, then gives each free place to the purse with the fewest
+-- requests under way and, among equals, to the one that was served longest ago.
+create function share_turns(holder bigint, wanted text, places integer, stated turn[]) returns bigint[]
+language plpgsql as $$
+begin
+    perform pg_advisory_xact_lock(hashtext('grantry turns'), hashtext(wanted));
+    delete from turns where model = wanted and case
+        when replica = holder then number not in (select number from unnest(stated))
+        else abandoned(replica, asked_at) end;
+    insert into turns (replica, model, number, purse_id, granted)
+    select holder, wanted, number, purse_id, granted from unnest(stated) on conflict do nothing;
+    with queue as (
+        select *, row_number() over (partition by purse_id order by granted desc, asked_at, number) as place
+        from turns where model = wanted
+    ), chosen as (
+        select q.replica, q.number from queue q left join last_turns l using (model, purse_id)
+        where not q.granted order by q.place, l.at nulls first, q.asked_at
+        limit greatest(0, places - (select count(*) from turns where model = wanted and granted))
+    ), served as (
+        update turns t set granted = true from chosen c
+        where (t.model, t.replica, t.number) = (wanted, c.replica, c.number) returning t.purse_id
+    )
+    insert into last_turns select wanted, purse_id, clock_timestamp() from served group by purse_id
+    on conflict (model, purse_id) do update set at = excluded.at;
+    return array(select number from turns where model = wanted and replica = holder and granted);
+end $$;
 
 -- Requests as chains of JSON values. A link's hash covers all before it, so a repeated prefix is stored once.
 create table transcript_links (
@@ -156,5 +198,5 @@ end $$;
 revoke execute on function settle, hold, trade from public;
 grant execute on function trade to grantry_gateway;
 grant select on tokens to grantry_gateway;
-grant select, insert, update, delete on replicas, turns to grantry_gateway;
+grant select, insert, update, delete on replicas, turns, last_turns to grantry_gateway;
 grant select on transcripts, transcript_links to grantry_gateway;

@@ -1,0 +1,160 @@
+"""This replica's dealings with the ledger. Whatever queues during one commit goes into the next."""
+
+import asyncio
+import itertools
+import logging
+import secrets
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import orjson
+
+from grantry.gateway.errors import NO_LEDGER, no_ledger
+from grantry.gateway.recording import StoredLinks
+from grantry.store import holds
+from grantry.store.callers import Caller
+from grantry.store.database import Pool, storable
+from grantry.store.holds import HoldRequest, Kind, Outcome, Settlement
+from grantry.store.transcripts import Entry, Link
+
+log = logging.getLogger(__name__)
+
+_BATCH = 256
+_BATCH_BYTES = 8 * 2**20
+_RETRY_SECONDS = 0.25
+
+
+@dataclass(slots=True)
+class Hold:
+    """Money set aside. Its holder fills in the rest before it is settled."""
+
+    id: str
+    purse_id: int
+    amount: int = 0
+    cost: int | None = None
+    """Left unknown, the whole amount is charged."""
+    detail: dict[str, str | int] | None = None
+    entry: Entry | None = None
+    links: Sequence[Link] = ()
+
+
+type _Asking = tuple[Hold, HoldRequest, asyncio.Future[Outcome | None]]
+type _Settling = tuple[Hold, Settlement, asyncio.Event]
+
+
+class Books:
+    def __init__(self, pool: Pool) -> None:
+        self.replica = secrets.randbits(62) + 2**62
+        self.stored = StoredLinks()
+        self.open_holds = 0
+        self._pool = pool
+        self._numbers = itertools.count()
+        self._asking: deque[_Asking] = deque()
+        self._settling: deque[_Settling] = deque()
+        self._work = asyncio.Event()
+        self._failing = False
+
+    @property
+    def idle(self) -> bool:
+        return not self.open_holds and not self._work.is_set()
+
+    async def hold(self, caller: Caller, least: int, most: int) -> tuple[Outcome, Hold]:
+        """The hold must be settled if, and only if, the outcome is `held`."""
+        hold = Hold(f"{self.replica:x}-{next(self._numbers):08x}", caller.purse_id)
+        answer: asyncio.Future[Outcome | None] = asyncio.get_running_loop().create_future()
+        self._asking.append((hold, HoldRequest(hold.id, hold.purse_id, caller.digest, least, most), answer))
+        self._work.set()
+        if (outcome := await answer) is None:
+            raise no_ledger()
+        return outcome, hold
+
+    def settle(self, hold: Hold, kind: Kind) -> asyncio.Event:
+        """Retried until it is committed. The event is set after the first try, so that no outage blocks."""
+        detail = orjson.dumps(storable(hold.detail)).decode() if hold.detail else None
+        tried = asyncio.Event()
+        self._settling.append((hold, Settlement(hold.id, hold.purse_id, kind, hold.cost, detail), tried))
+        self._work.set()
+        return tried
+
+    def _release(self, hold: Hold) -> None:
+        hold.cost = 0
+        self.settle(hold, "model")
+
+    async def keep(self) -> None:
+        while True:
+            if not (self._asking or self._settling):
+                self._work.clear()
+                await self._work.wait()
+            await self._trade()
+
+    def _next_settlements(self) -> list[_Settling]:
+        batch: list[_Settling] = []
+        size = 0
+        while self._settling and len(batch) < _BATCH and size < _BATCH_BYTES:
+            batch.append(self._settling.popleft())
+            size += sum(len(link.data) for link in batch[-1][0].links)
+        return batch
+
+    async def _trade(self) -> None:
+        asking = [self._asking.popleft() for _ in range(min(_BATCH, len(self._asking)))]
+        settling = self._next_settlements()
+        links = {link.hash: link for hold, _, _ in settling for link in hold.links}
+        sent = False
+        try:
+            async with self._pool.acquire(timeout=5) as connection:
+                sent = True
+                answers = await holds.trade(
+                    connection,
+                    self.replica,
+                    [settlement for _, settlement, _ in settling],
+                    [request for _, request, _ in asking],
+                    list(links.values()),
+                    [hold.entry for hold, _, _ in settling if hold.entry],
+                )
+        except Exception as error:
+            self._failed(error, asking if sent else [], asking, settling)
+            await asyncio.sleep(_RETRY_SECONDS)
+            return
+        if self._failing:
+            self._failing = False
+            log.info("the ledger answers again")
+        for digest in links:
+            self.stored.add(digest)
+        self.open_holds -= len(settling)
+        for _, _, tried in settling:
+            tried.set()
+        for (hold, _, answer), (outcome, amount) in zip(asking, answers, strict=True):
+            hold.amount = amount
+            self.open_holds += outcome == "held"
+            if not answer.cancelled():
+                answer.set_result(outcome)
+            elif outcome == "held":
+                self._release(hold)
+
+    def _failed(
+        self, error: Exception, in_doubt: list[_Asking], asking: list[_Asking], settling: list[_Settling]
+    ) -> None:
+        if not self._failing:
+            self._failing = True
+            log.warning("the ledger does not answer: %r", error, exc_info=not isinstance(error, NO_LEDGER))
+        self.stored.clear()  # the database may come back from a backup
+        self._settling.extendleft(reversed(settling))
+        # The commit may have happened, and only its answer been lost.
+        self.open_holds += len(in_doubt)
+        for hold, _, _ in in_doubt:
+            self._release(hold)
+        for _, _, tried in self._settling:
+            tried.set()
+        for _, _, answer in (*asking, *self._asking):
+            if not answer.cancelled():
+                answer.set_result(None)
+        self._asking.clear()
+
+    async def report_alive(self) -> None:
+        while True:
+            try:
+                await holds.report_alive(self._pool, self.replica)
+            except Exception as error:
+                log.debug("could not report: %r", error)
+            await asyncio.sleep(holds.HEARTBEAT.total_seconds())

@@ -1,0 +1,141 @@
+"""The routes that reach a model: hold the worst case, forward, settle the real usage."""
+
+import time
+from datetime import UTC, datetime
+from functools import partial
+
+import aiohttp
+from aiohttp import web
+
+from grantry.gateway import metrics
+from grantry.gateway.admission import Admission
+from grantry.gateway.apis.base import Api, Json, reported_usage
+from grantry.gateway.apis.chat import CHAT
+from grantry.gateway.apis.messages import MESSAGES
+from grantry.gateway.apis.responses import RESPONSES
+from grantry.gateway.auth import caller, presented_digest
+from grantry.gateway.bodies import Body, Memory
+from grantry.gateway.books import Hold
+from grantry.gateway.errors import RefusalError
+from grantry.gateway.providers import Provider
+from grantry.gateway.questions import LEAST_OUTPUT, Question, parse
+from grantry.gateway.recording import record
+from grantry.gateway.relay import Relay
+from grantry.money.amounts import dollars
+from grantry.protocol.doors import Scope
+from grantry.store.callers import Caller
+
+SPENDERS: tuple[Scope, ...] = ("deliberation", "sandbox", "agent", "inspector")
+_REMEMBERED_CALLERS = 20_000
+
+
+class Models:
+    session: aiohttp.ClientSession
+
+    def __init__(self, providers: dict[str, Provider], admission: Admission) -> None:
+        self._providers, self._admission = providers, admission
+        self._memory = Memory()
+        self._callers: dict[bytes, Caller] = {}
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            *(web.post(f"/v1/{api.path}", partial(self._call, api)) for api in (CHAT, RESPONSES, MESSAGES)),
+            web.post("/v1/messages/count_tokens", partial(self._count, MESSAGES)),
+            web.post("/v1/responses/input_tokens", partial(self._count, RESPONSES)),
+            web.get("/v1/models", self._list),
+            web.get("/v1/models/{name:.+}", self._describe),
+        ]
+
+    async def _remembered_caller(self, request: web.Request) -> Caller:
+        """Saves a query, and may be stale: the hold checks the token again."""
+        if (known := self._callers.get(presented_digest(request))) is None:
+            known = await caller(request, *SPENDERS)
+            if len(self._callers) >= _REMEMBERED_CALLERS:
+                self._callers.clear()
+            self._callers[known.digest] = known
+        return known
+
+    def _provider(self, who: Caller, asked: str | None = None) -> Provider:
+        if (provider := self._providers.get(who.model or "")) is None:
+            raise RefusalError(404, "model_not_found", f"the chart has no model {who.model}", param="model")
+        if asked is not None and asked not in (provider.name, provider.model.model):
+            message = f"model cannot be {asked[:100]!r}: this token may call only {provider.name}"
+            raise RefusalError(404, "model_not_found", message, param="model")
+        provider.refresh()
+        return provider
+
+    async def _call(self, api: Api, request: web.Request) -> web.StreamResponse:
+        who = await self._remembered_caller(request)
+        with Body(self._memory, who.purse_id) as body:
+            question = parse(api, await body.read(request))
+            return await self._pay_and_relay(request, who, question)
+
+    async def _pay_and_relay(
+        self, request: web.Request, who: Caller, question: Question
+    ) -> web.StreamResponse:
+        provider = self._provider(who, question.options.get("model"))
+        model, tariff = provider.model, provider.tariff
+        quote, wanted = question.quote(model, tariff), question.wanted_output(model, tariff)
+        least, most = quote.cost(min(wanted, LEAST_OUTPUT)), quote.cost(wanted)
+        async with self._admission.paid(request, who, "model", least, most, provider.turns) as hold:
+            relay, began = Relay(request, provider, question), time.time()
+            output = quote.affordable_output(hold.amount, wanted)
+            try:
+                return await relay.run(
+                    self.session,
+                    question.api.path,
+                    question.body(model, provider.vendor, who.purse_id, output),
+                )
+            finally:
+                if not relay.billable:
+                    hold.cost = 0
+                elif usage := reported_usage(question.api, relay.answer):
+                    hold.cost = tariff.cost(usage)
+                    hold.detail = {"model": provider.name, **usage._asdict()}
+                else:
+                    hold.detail = {"model": provider.name, "reason": "the provider reported no usage"}
+                self._note(relay, hold, began)
+
+    def _note(self, relay: Relay, hold: Hold, began: float) -> None:
+        outcome = "estimated" if hold.cost is None else "billed" if relay.billable else "free"
+        metrics.CALLS.labels(relay.provider.name, outcome).observe(time.time() - began)
+        if relay.billable:
+            metrics.SPENT.labels(relay.provider.name).inc(
+                dollars(hold.amount if hold.cost is None else hold.cost)
+            )
+            at, stored = datetime.fromtimestamp(began, UTC), self._admission.books.stored
+            hold.entry, hold.links = record(
+                relay.question, hold.purse_id, hold.id, at, relay.answer, relay.complete, stored
+            )
+
+    async def _count(self, api: Api, request: web.Request) -> web.StreamResponse:
+        """Providers count tokens for nothing, so there is no hold."""
+        who = await caller(request, *SPENDERS)
+        with Body(self._memory, who.purse_id) as body:
+            question = parse(api, await body.read(request))
+            provider = self._provider(who, question.options.get("model"))
+            sent = question.body(provider.model, provider.vendor, who.purse_id, None)
+            return await Relay(request, provider, question).run(
+                self.session, request.path.removeprefix("/v1/"), sent
+            )
+
+    async def _list(self, request: web.Request) -> web.Response:
+        provider = self._provider(await caller(request, *SPENDERS))
+        names = list(dict.fromkeys((provider.name, provider.model.model)))
+        page = {"object": "list", "has_more": False, "first_id": names[0], "last_id": names[-1]}
+        return web.json_response(page | {"data": [_description(name, provider) for name in names]})
+
+    async def _describe(self, request: web.Request) -> web.Response:
+        name = request.match_info["name"]
+        return web.json_response(_description(name, self._provider(await caller(request, *SPENDERS), name)))
+
+
+def _description(name: str, provider: Provider) -> Json:
+    """OpenAI's fields, then Anthropic's."""
+    return {"id": name, "object": "model", "created": 0, "owned_by": "grantry"} | {
+        "type": "model",
+        "display_name": name,
+        "created_at": "1970-01-01T00:00:00Z",
+        "max_input_tokens": provider.tariff.context_window,
+        "max_tokens": provider.model.max_output_tokens,
+    }

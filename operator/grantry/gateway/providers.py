@@ -1,0 +1,81 @@
+"""A model of the chart: where it is, its key, and what it costs today."""
+
+import time
+from pathlib import Path
+
+from aiohttp import web
+from yarl import URL
+
+from grantry.api.settings import ModelSettings
+from grantry.gateway.apis.base import Api, Vendor
+from grantry.gateway.apis.messages import MESSAGES
+from grantry.gateway.errors import RefusalError
+from grantry.gateway.turns import Turns
+from grantry.money.tariffs import Tariff, UnpricedModelError, tariff_for
+
+KEYS = Path("/etc/grantry/keys")
+
+_FRESH_SECONDS = 30  # keys are rotated, and listed prices depend on the date and the hour
+_VENDORS: dict[str | None, Vendor] = {"api.openai.com": "openai", "api.anthropic.com": "anthropic"}
+
+
+class Provider:
+    tariff: Tariff
+    key: str
+
+    def __init__(self, name: str, model: ModelSettings, keys: Path, turns: Turns | None) -> None:
+        self.name, self.model, self.turns = name, model, turns
+        base = URL(model.base_url)
+        self._base = base if base.path.strip("/") else base.with_path("/v1", keep_query=True)
+        self.vendor = _VENDORS.get(base.host, "compatible")
+        self._key_file = keys / name
+        self._urls: dict[str, URL] = {}
+        self._stale_at = 0.0
+
+    def refresh(self) -> None:
+        """Refuses unless the model has a price and its key."""
+        if time.monotonic() < self._stale_at:
+            return
+        try:
+            self.tariff = tariff_for(self.model)
+            self.key = self._key_file.read_text("utf-8-sig").strip() if self.model.api_key_secret else ""
+            if not (self.key.isascii() and self.key.isprintable()):
+                raise ValueError
+        except UnpricedModelError as error:
+            raise RefusalError(400, "unpriced_model", str(error), param="model") from None
+        except (OSError, ValueError):
+            message = (
+                f"the key of the model {self.name} is missing or not one line of text: see its apiKeySecret"
+            )
+            raise RefusalError(502, "provider_key", message) from None
+        self._stale_at = time.monotonic() + _FRESH_SECONDS
+
+    def url(self, path: str) -> URL:
+        if path not in self._urls:
+            self._urls[path] = (self._base / path).with_query(self._base.query)
+        return self._urls[path]
+
+    def headers(self, api: Api, request: web.Request) -> dict[str, str]:
+        """Of the client's own, only Anthropic's version and betas: others can pick a project or a tier."""
+        headers = {"Content-Type": "application/json"}
+        if self.key and not (api is MESSAGES and self.vendor == "anthropic"):
+            headers["Authorization"] = f"Bearer {self.key}"
+        if api is MESSAGES:
+            if self.key:
+                headers["x-api-key"] = self.key
+            headers["anthropic-version"] = request.headers.get("anthropic-version", "2023-06-01")
+            betas = [
+                beta.strip()
+                for line in request.headers.getall("anthropic-beta", ())
+                for beta in line.split(",")
+            ]
+            # A document's hold is the context window, which this beta would widen.
+            if (self.tariff.context_window or 0) < 1_000_000:
+                betas = [beta for beta in betas if not beta.startswith("context-1m")]
+            if betas:
+                headers["anthropic-beta"] = ",".join(betas)
+            if not all(value.isascii() and value.isprintable() for value in headers.values()):
+                raise RefusalError(
+                    400, "invalid_header", "anthropic-version and anthropic-beta must be ASCII"
+                )
+        return headers

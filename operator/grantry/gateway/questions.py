@@ -1,0 +1,88 @@
+"""A client's request, checked, and the most that it can cost. No I/O."""
+
+from dataclasses import dataclass
+
+import orjson
+
+from grantry.api.settings import ModelSettings
+from grantry.gateway.apis.base import MOST_TOKENS, Api, Json, Vendor
+from grantry.gateway.apis.rules import Findings, ForbiddenError
+from grantry.gateway.errors import RefusalError
+from grantry.money.tariffs import Quote, Tariff
+
+DEFAULT_OUTPUT = 16_384  # when neither the client nor the chart limits it
+LEAST_OUTPUT = 16  # providers refuse less, and it is no answer
+MOST_VALUES = 1_000_000  # parsed, each takes far more memory than its few bytes
+
+# Tokens that the provider adds: a chat template's preamble, and its instructions for using tools.
+_TEMPLATE_TOKENS = 256
+_TOOL_TOKENS = 3_072
+# This family is cheap by the token, and makes up for it by counting an image as many more.
+_COSTLY_IMAGES, _COSTLY_IMAGE_TOKENS = "gpt-4o-mini", 48_169
+
+
+@dataclass(slots=True)
+class Question:
+    api: Api
+    options: Json  # every field but the conversation
+    messages: list[bytes]  # the conversation, as JSON
+    findings: Findings
+    size: int
+
+    def _text_bytes(self) -> int:
+        return self.size - self.findings.encoded_bytes
+
+    def quote(self, model: ModelSettings, tariff: Tariff) -> Quote:
+        """No token is shorter than a byte, and a document's size says nothing of its tokens."""
+        found = self.findings
+        image_tokens = _COSTLY_IMAGE_TOKENS if _COSTLY_IMAGES in model.model else self.api.image_tokens
+        prompt = self._text_bytes() + _TEMPLATE_TOKENS + found.has_tools * _TOOL_TOKENS
+        prompt += found.images * image_tokens
+        if found.documents:
+            if tariff.context_window is None:
+                message = "documents need the model's contextWindow, which the admin has not set"
+                raise RefusalError(400, "forbidden_field", message, param=self.api.conversation)
+            prompt = max(prompt, tariff.context_window)
+        return tariff.quote(min(prompt, MOST_TOKENS), long_cache=found.long_cache)
+
+    def wanted_output(self, model: ModelSettings, tariff: Tariff) -> int:
+        for name in self.api.output_fields:
+            if name in self.options:
+                return min(
+                    int(self.options[name]), model.max_output_tokens or tariff.context_window or MOST_TOKENS
+                )
+        wanted = model.max_output_tokens or DEFAULT_OUTPUT
+        if window := tariff.context_window:
+            # vLLM refuses a limit that does not fit beside the prompt, so ours should leave it room.
+            return min(wanted, max(window - self._text_bytes() // 2 - _TEMPLATE_TOKENS, window // 16, 1))
+        return wanted
+
+    def body(self, model: ModelSettings, vendor: Vendor, purse_id: int, output: int | None) -> bytes:
+        """Written anew, so that the provider reads exactly what was checked. To count tokens, no `output`."""
+        options = {name: value for name, value in self.options.items() if name not in self.api.output_fields}
+        options["model"] = model.model
+        if output is not None:
+            self.api.adapt(options, vendor, purse_id, output)
+        start = b'%b,"%b":[' % (orjson.dumps(options)[:-1], self.api.conversation.encode())
+        return b"".join((start, b",".join(self.messages), b"]}"))
+
+
+def parse(api: Api, body: bytes) -> Question:
+    if len(body) > MOST_VALUES and sum(map(body.count, b",[{")) > MOST_VALUES:
+        raise RefusalError(413, "request_too_large", f"the body has over {MOST_VALUES:,} commas and brackets")
+    findings = Findings()
+    try:
+        request = orjson.loads(body)
+        api.rule(request, findings)
+        conversation = request.pop(api.conversation)
+        if type(conversation) is str:
+            conversation = [{"role": "user", "content": conversation}]
+        messages = list(map(orjson.dumps, conversation))
+        options = {name: value for name, value in request.items() if value is not None}
+        size = len(orjson.dumps(options)) + sum(map(len, messages))
+    except (orjson.JSONDecodeError, orjson.JSONEncodeError) as error:
+        raise RefusalError(400, "invalid_json", f"the body is not valid JSON: {error}") from None
+    except ForbiddenError as error:
+        message = f"{error.field or 'the body'} {error}"
+        raise RefusalError(400, "forbidden_field", message, param=error.field or None) from None
+    return Question(api, options, messages, findings, size)

@@ -1,0 +1,145 @@
+"""Carries a request to its provider and the answer back, reading to the end even if the client leaves."""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import aiohttp
+import orjson
+from aiohttp import web
+
+from grantry.gateway.apis.base import MISSHAPEN, Assembly
+from grantry.gateway.errors import RefusalError
+from grantry.gateway.providers import Provider
+from grantry.gateway.questions import Question
+from grantry.gateway.redaction import redact
+from grantry.store.holds import LONGEST_CALL
+
+log = logging.getLogger(__name__)
+
+STALL_SECONDS = 30  # a client that reads nothing for this long has left
+_ERROR_BYTES = 16_384
+_NEVER_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL)
+_BROKEN = (aiohttp.ClientError, TimeoutError)
+_GAVE_UP_WAITING = (504, 524)  # from a proxy, behind which the model may have run to the end
+_PASSED_HEADERS = ("Content-Type", "retry-after", "x-should-retry", "request-id", "x-request-id")
+
+
+def provider_session() -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        # Idle connections go before the 5 s of llama.cpp and vLLM: a request lost on one is charged in full.
+        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=3),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        timeout=aiohttp.ClientTimeout(total=LONGEST_CALL.total_seconds(), sock_connect=10),
+    )
+
+
+@dataclass(slots=True)
+class Relay:
+    request: web.Request
+    provider: Provider
+    question: Question
+    billable: bool = False
+    """False while it is certain that the provider has charged nothing."""
+    answer: Any = None
+    complete: bool = False
+
+    async def run(self, session: aiohttp.ClientSession, path: str, body: bytes) -> web.StreamResponse:
+        headers = self.provider.headers(self.question.api, self.request)
+        self.billable = True
+        try:
+            async with session.post(
+                self.provider.url(path), data=body, headers=headers, allow_redirects=False
+            ) as upstream:
+                del body
+                if upstream.status >= 300:
+                    self.billable = upstream.status in _GAVE_UP_WAITING
+                    return await self._failure(upstream)
+                if upstream.headers.get("Content-Type", "").startswith("text/event-stream"):
+                    return await self._stream(upstream)
+                return self._whole(upstream, await upstream.read())
+        except _NEVER_SENT as error:
+            self.billable = False
+            raise self._fault("provider_unreachable", "cannot be reached", error) from None
+        except _BROKEN as error:
+            raise self._fault("provider_broke_off", "broke off its answer", error) from None
+
+    def _fault(self, code: str, what: str, error: Exception | None = None) -> RefusalError:
+        # An exception's text can quote the request, so only its class is shown.
+        message = f"the provider of the model {self.provider.name} {what}"
+        message += f" ({type(error).__name__})" if error else ""
+        log.warning("%s", message)
+        return RefusalError(502, code, message, retry_after=None if code == "provider_refused" else 1)
+
+    def _redacted(self, text: bytes) -> bytes:
+        return redact(text[:_ERROR_BYTES].decode(errors="replace"), self.provider.key).encode()
+
+    async def _failure(self, upstream: aiohttp.ClientResponse) -> web.Response:
+        if upstream.status < 400 or upstream.status in (401, 402, 403, 407):
+            # Passed on, these would read as a bad token or a spent budget.
+            what = f"answered {upstream.status}: an admin must check its baseUrl, key and account"
+            raise self._fault("provider_refused", what)
+        body = self._redacted(await upstream.read())
+        return web.Response(status=upstream.status, body=body, headers=_passed(upstream))
+
+    def _whole(self, upstream: aiohttp.ClientResponse, body: bytes) -> web.Response:
+        try:
+            answer = orjson.loads(body)
+            failed = answer.get("error")
+        except MISSHAPEN:
+            raise self._fault("provider_broke_off", "did not answer with a JSON object") from None
+        if failed:
+            body, answer["error"] = self._redacted(body), self._redacted(orjson.dumps(failed)).decode()
+        self.answer, self.complete = answer, not failed
+        return web.Response(body=body, headers=_passed(upstream))
+
+    async def _stream(self, upstream: aiohttp.ClientResponse) -> web.StreamResponse:
+        assembly = self.question.api.assembly(self.question.options)
+        response = web.StreamResponse(headers=_passed(upstream) | {"Cache-Control": "no-cache"})
+        rest, broken = b"", None
+        try:
+            await self._write(response, b"")
+            async for data in upstream.content.iter_any():
+                *lines, rest = (rest + data).split(b"\n")
+                await self._write(response, self._events(lines, assembly))
+            await self._write(response, self._events([rest, b""] if rest else [], assembly))
+        except _BROKEN as error:
+            broken = error
+        finally:
+            self.answer, self.complete = assembly.answer(), assembly.finished
+        if not assembly.finished:
+            # Without this, clients would take the part for the whole.
+            fault = self._fault("provider_broke_off", "broke off its answer", broken)
+            await self._write(response, b"\nevent: error\ndata: %b\n\n" % fault.body())
+        return response
+
+    def _events(self, lines: list[bytes], assembly: Assembly) -> bytes:
+        for index, line in enumerate(lines):
+            if line.startswith(b"data:"):
+                try:
+                    event = orjson.loads(line[5:])
+                    if "error" in event or event.get("type") in ("error", "response.failed"):
+                        lines[index] = redact(line.decode(), self.provider.key).encode()
+                        event = orjson.loads(lines[index][5:])
+                    if not assembly.add(event):
+                        lines[index] = b""
+                except MISSHAPEN:
+                    pass  # [DONE], or something that the client may understand
+        return b"\n".join([*lines, b""])
+
+    async def _write(self, response: web.StreamResponse, data: bytes) -> None:
+        if (transport := self.request.transport) is None:
+            return
+        try:
+            if not response.prepared:
+                await response.prepare(self.request)
+            if data:
+                async with asyncio.timeout(STALL_SECONDS):
+                    await response.write(data)
+        except (ConnectionError, TimeoutError):
+            transport.abort()
+
+
+def _passed(upstream: aiohttp.ClientResponse) -> dict[str, str]:
+    return {name: upstream.headers[name] for name in _PASSED_HEADERS if name in upstream.headers}
