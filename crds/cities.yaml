@@ -224,8 +224,8 @@ spec:
                         rule: self.matches('^[!"$-~]+$')
                       - message: must start with a host, as in example.org/path, or be a glob, as in *some*words*
                         rule: self.matches('(?i)^(https?://)?([-a-z0-9_.]*[*]|([-a-z0-9_]+[.])+[-a-z0-9]+[.]?(:[0-9]+)?([/?]|$))')
-                      - message: must use '%' only before two hexadecimal digits
-                        rule: self.matches('^([^%]|%[0-9A-Fa-f]{2})*$')
+                      - message: must use '%' only to encode another character, as in %20
+                        rule: self.matches('(?i)^([^%]|%([013-9a-f][0-9a-f]|2[0-46-9a-f]))*$')
                     maxItems: 2000
                     type: array
                   block:
@@ -238,8 +238,8 @@ spec:
                         rule: self.matches('^[!"$-~]+$')
                       - message: must start with a host, as in example.org/path, or be a glob, as in *some*words*
                         rule: self.matches('(?i)^(https?://)?([-a-z0-9_.]*[*]|([-a-z0-9_]+[.])+[-a-z0-9]+[.]?(:[0-9]+)?([/?]|$))')
-                      - message: must use '%' only before two hexadecimal digits
-                        rule: self.matches('^([^%]|%[0-9A-Fa-f]{2})*$')
+                      - message: must use '%' only to encode another character, as in %20
+                        rule: self.matches('(?i)^([^%]|%([013-9a-f][0-9a-f]|2[0-46-9a-f]))*$')
                     maxItems: 2000
                     type: array
                 type: object

@@ -37,6 +37,11 @@ egress:
   kaggle: {hosts: [www.kaggle.com, api.kaggle.com]}
   # extraCaSecret: {name: mirror-ca, key: ca.crt}         # trusted in upstream servers
 
+# Research tools for runs that have network access. A service that is not named here is off.
+search: {}
+#  semanticScholar: {apiKeySecret: {name: semantic-scholar, key: key}}   # or {} for its shared, keyless limit
+#  exa: {apiKeySecret: {name: exa, key: key}, price: 0.007}              # dollars a search
+
 # For runs that state no limits of their own.
 runDefaults: {cpus: 2, memory: 8Gi, disk: 20Gi}
 # Run pods request this fraction of their CPU limit. Below 1, nodes are overcommitted.
@@ -72,7 +77,7 @@ gateway:
     requests: {cpu: 100m, memory: 128Mi}
     limits: {memory: 2Gi}
 proxy:
-  enabled: false  # without it, runs reach no URL
+  enabled: true  # without it, runs reach no URL
   replicas: 1
   # A kubernetes.io/tls Secret with the authority that the proxy signs with. Empty: the chart makes one.
   existingCaSecret: ""

@@ -15,7 +15,10 @@ _RULE_CHECKS = (
         "(?i)^(https?://)?([-a-z0-9_.]*[*]|([-a-z0-9_]+[.])+[-a-z0-9]+[.]?(:[0-9]+)?([/?]|$))",
         "must start with a host, as in example.org/path, or be a glob, as in *some*words*",
     ),
-    ("^([^%]|%[0-9A-Fa-f]{2})*$", "must use '%' only before two hexadecimal digits"),
+    (
+        "(?i)^([^%]|%([013-9a-f][0-9a-f]|2[0-46-9a-f]))*$",
+        "must use '%' only to encode another character, as in %20",
+    ),
 )
 
 

@@ -33,14 +33,14 @@ class Policy:
             self._allow.append(AllowList(task.allow))
 
     def blocks(self, url: str) -> bool:
-        """Whether the block list alone covers a URL, whatever the mode. One that cannot be read is covered."""
+        """Whether the block list covers a URL, whatever the mode. One that cannot be read is covered."""
         try:
             return self._block.matches(parse(url))
         except MalformedUrlError:
             return True
 
     def blocks_title(self, title: str) -> bool:
-        """Whether a glob such as `*secret*method*` matches the text, as it stands or as a URL would spell it."""
+        """Whether a glob such as `*secret*method*` matches the text, or a slug made of it."""
         try:
             words = folded(title).split()
         except MalformedUrlError:

@@ -1,0 +1,1 @@
+"""The egress proxy: the door through which runs fetch URLs."""

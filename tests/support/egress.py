@@ -1,0 +1,87 @@
+"""The egress proxy as a process on loopback, and the ledger rows of a sandbox that may use it."""
+
+import contextlib
+import json
+import secrets
+import socket
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+
+from grantry.protocol.doors import token_digest
+from tests.support.postgres import free_port
+
+# Stands in for DNS, so that no test can make the proxy look up, or reach, anything off this machine.
+_LAUNCHER = """
+import runpy, socket, sys
+lookups, resolve = sys.argv.pop(1), socket.getaddrinfo
+def on_loopback(host, *arguments, **options):
+    with open(lookups, "a") as log:
+        print(host, file=log)
+    if host != "127.0.0.1" and not host.rstrip(".").endswith(".test"):
+        raise socket.gaierror(socket.EAI_NONAME, "no such name")
+    return resolve("127.0.0.1", *arguments, **options)
+socket.getaddrinfo = on_loopback
+runpy.run_module("grantry.egress", run_name="__main__")
+"""
+
+
+@dataclass
+class Proxy:
+    port: int
+    health_port: int
+    process: subprocess.Popen
+
+
+@contextlib.contextmanager
+def listening(command, port, environment):
+    """Runs the command, and yields its process once the port on loopback answers."""
+    with subprocess.Popen(command, env=environment) as process:
+        try:
+            while True:
+                assert process.poll() is None, f"{command[0]} ended before it listened"
+                with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                    break
+                time.sleep(0.05)
+            yield process
+        finally:
+            process.kill()
+
+
+@contextlib.contextmanager
+def running_proxy(folder, database_url, egress, *, authority, trusted):
+    """`folder` is its /etc/grantry. The names that it looks up are listed in folder/lookups."""
+    (folder / "ca").mkdir(exist_ok=True)
+    (folder / "ca/tls.crt").write_text(authority.certificate)
+    (folder / "ca/tls.key").write_text(authority.key)
+    (folder / "extra-ca.crt").write_text(trusted.certificate)
+    (folder / "settings.json").write_text(json.dumps({"egress": egress}))
+    port, health_port = free_port(), free_port()
+    flags = ["--host=127.0.0.1", f"--port={port}", f"--health-port={health_port}"]
+    environment = {"GRANTRY_SETTINGS": str(folder / "settings.json"), "DATABASE_URL": database_url}
+    with listening(
+        [sys.executable, "-c", _LAUNCHER, folder / "lookups", *flags], health_port, environment
+    ) as process:
+        yield Proxy(port, health_port, process)
+
+
+async def add_sandbox(pool, city, task=None, scope="sandbox"):
+    """Returns the run's id and its token."""
+    token = secrets.token_hex()
+    snapshot = {"network": city, "task": {"network": task or {}, "hint": "withheld"}}
+    run = await pool.fetchval(
+        "insert into accounts (path, namespace, kind, name, credit_limit) values ('{}', 'lab', 'run', $1, 5)"
+        " returning id",
+        token[:16],
+    )
+    await pool.execute(
+        "insert into grants (account_id, namespace, published, snapshot) values ($1, $2, true, $3)",
+        *(run, token[:16], snapshot),
+    )
+    await pool.execute("insert into runs (account_id, grant_id, plan) values ($1, $1, '{}')", run)
+    await pool.execute(
+        "insert into tokens (digest, scope, purse_id, run_id) values ($1, $2, $3, $3)",
+        *(token_digest(token), scope, run),
+    )
+    return run, token
