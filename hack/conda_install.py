@@ -4,7 +4,7 @@ import asyncio
 import sys
 from pathlib import Path
 
-from rattler import VirtualPackage, install, solve
+from rattler import VirtualPackage, install, solve  # type: ignore[import-not-found]
 
 
 async def install_specs(specs: list[str], prefix: str) -> None:

@@ -25,6 +25,7 @@ def install_once(folder: Path, inputs: list[Path], title: str, install: Callable
     with exclusively(f"install-{folder.name}"):
         if stamp.exists() and stamp.read_text() == wanted:
             return
+        stamp.unlink(missing_ok=True)
         with step(f"Installing {title} into {folder.relative_to(ROOT)}"):
             install()
         stamp.write_text(wanted)

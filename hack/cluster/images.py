@@ -69,7 +69,7 @@ def content_tag(files: dict[str, bytes], arguments: dict[str, str]) -> str:
     return "h" + hashlib.sha256(repr((files, arguments)).encode()).hexdigest()[:12]
 
 
-def _provide(name: str, image: Image, base: Future[str] | None) -> str:
+def provide_one(name: str, image: Image, base: Future[str] | None = None) -> str:
     builder = kind if lifecycle.uses_kind() else buildah
     arguments = image.arguments | ({"BASE": base.result()} if base else {})
     files = read_inputs(ROOT, (image.containerfile, *image.inputs))
@@ -98,5 +98,5 @@ def provide() -> dict[str, str]:
     pending: dict[str, Future[str]] = {}
     with exclusively("images"), ThreadPoolExecutor(len(images)) as pool:
         for name, image in images.items():
-            pending[name] = pool.submit(_provide, name, image, pending.get(image.base or ""))
+            pending[name] = pool.submit(provide_one, name, image, pending.get(image.base or ""))
     return {name: future.result() for name, future in pending.items()}

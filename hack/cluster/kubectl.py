@@ -30,7 +30,3 @@ def items(*arguments: str) -> list[Object]:
 def apply(manifests: str) -> None:
     """On the server's side, which leaves no copy of a Secret in an annotation."""
     kubectl("apply", "--server-side", "--force-conflicts", "--filename", "-", stdin=manifests)
-
-
-def namespace_manifest(name: str) -> str:
-    return json.dumps({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})

@@ -12,6 +12,8 @@ from hack.cluster.node.plan import UPLINK_HOSTS, UPLINK_IP
 from hack.cluster.relay import start_relay
 from hack.shell import HackError, exclusively
 
+DEFAULT_PORTS = {"http": 80, "https": 443}
+
 
 @dataclass(frozen=True)
 class Server:
@@ -22,9 +24,9 @@ class Server:
     def at(cls, url: str) -> "Server":
         try:
             parts = urlsplit(url)
-            if parts.hostname:
-                return cls(parts.hostname, parts.port or {"http": 80, "https": 443}[parts.scheme])
-        except (KeyError, ValueError):
+            if parts.hostname and parts.scheme in DEFAULT_PORTS:
+                return cls(parts.hostname, parts.port or DEFAULT_PORTS[parts.scheme])
+        except ValueError:
             pass
         raise HackError(f"{url!r} is not an http or https URL.")
 

@@ -14,7 +14,7 @@ from hack.shell import succeeds, wait_until
 
 
 async def kubectl_until_it_works(*arguments: str) -> None:
-    command = ("kubectl", "--kubeconfig", ADMIN_KUBECONFIG, *arguments)
+    command = ("kubectl", f"--kubeconfig={ADMIN_KUBECONFIG}", *arguments)
     await asyncio.to_thread(wait_until, lambda: succeeds(*command), f"kubectl {' '.join(arguments)}")
 
 

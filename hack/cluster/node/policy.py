@@ -43,7 +43,7 @@ EGRESS = Direction("Egress", "to", own="ip saddr", other="ip daddr")
 
 def selects(selector: Object, labels: dict[str, str]) -> bool:
     def holds(expression: Object) -> bool:
-        key, operator = expression["key"], expression["operator"]
+        key, operator = str(expression["key"]), str(expression["operator"])
         if operator in ("In", "NotIn"):
             return (labels.get(key) in expression["values"]) == (operator == "In")
         return (key in labels) == (operator == "Exists")

@@ -1,6 +1,7 @@
 """What the other tests take for granted about the local cluster."""
 
 import http.server
+import socket
 import threading
 import urllib.request
 
@@ -135,11 +136,30 @@ def test_the_node_has_no_link_but_to_its_pods(cluster, native_only):
     assert run(*native.inside("ip", "link", "show", "master", "node0")) == ""
 
 
-def test_an_uplink_reaches_a_server_on_loopback_only_while_it_is_open(site):
+@pytest.fixture
+def local_port():
     with http.server.HTTPServer(("127.0.0.1", 0), http.server.BaseHTTPRequestHandler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        with uplink(f"http://127.0.0.1:{server.server_port}/v1") as url:
-            assert url.endswith("/v1")
-            assert "Unsupported method" in site.exec("client", "curl", "--silent", url)
-        assert site.attempt("exec", "client", "--", "curl", "--silent", "--max-time", "3", url).returncode
+        yield server.server_port
         server.shutdown()
+
+
+def answers(site, url):
+    return "Unsupported method" in site.attempt("exec", "client", "--", "curl", "--max-time", "3", url).stdout
+
+
+def test_an_uplink_reaches_a_server_on_loopback_only_while_it_is_open(site, local_port):
+    with uplink(f"http://127.0.0.1:{local_port}/v1") as url:
+        assert url.endswith("/v1")
+        assert answers(site, url)
+    assert not answers(site, url)
+
+
+def test_an_uplink_keeps_the_name_of_a_provider(site, local_port, monkeypatch, native_only):
+    resolve = socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest: resolve("127.0.0.1", *rest))
+    wanted = f"http://provider.test:{local_port}/v1"
+    with uplink(wanted) as url:
+        assert url == wanted
+        site.eventually(lambda: answers(site, url), "the name to resolve", 15)
+    assert not answers(site, url)

@@ -1,0 +1,1 @@
+"""`make demo`: one call, from `kubectl apply` to audited results."""
