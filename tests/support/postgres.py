@@ -8,6 +8,7 @@ import socket
 import subprocess
 import tempfile
 import uuid
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,10 +17,10 @@ from grantry.store.schema import GATEWAY_ROLE, PROXY_ROLE
 OWNER = "grantry"
 
 
-def free_port():
+def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+        return int(probe.getsockname()[1])
 
 
 @dataclass
@@ -27,12 +28,12 @@ class Database:
     port: int
     name: str
 
-    def url(self, role=OWNER):
+    def url(self, role: str = OWNER) -> str:
         return f"postgresql://{role}@127.0.0.1:{self.port}/{self.name}"
 
 
 class Postgres:
-    def __init__(self, folder):
+    def __init__(self, folder: Path) -> None:
         self.folder, self.port = folder, free_port()
         # PostgreSQL refuses to run as root.
         self.user = pwd.getpwnam("nobody").pw_uid if os.geteuid() == 0 else None
@@ -42,29 +43,29 @@ class Postgres:
         self.start()
         self._sql(*(f"create role {role} login" for role in (OWNER, GATEWAY_ROLE, PROXY_ROLE)))
 
-    def _run(self, program, *arguments):
-        command = [shutil.which(program), *arguments]
+    def _run(self, program: str, *arguments: str) -> None:
+        command = [shutil.which(program) or program, *arguments]
         subprocess.run(command, cwd=self.folder, user=self.user, check=True, stdout=subprocess.DEVNULL)
 
-    def _sql(self, *statements):
+    def _sql(self, *statements: str) -> None:
         commands = [f"--command={statement}" for statement in statements]
         self._run("psql", "--set=ON_ERROR_STOP=1", Database(self.port, "postgres").url("postgres"), *commands)
 
-    def start(self):
+    def start(self) -> None:
         options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories="
         self._run("pg_ctl", "start", "--wait", "--pgdata=data", "--log=log", f"--options={options}")
 
-    def stop(self):
+    def stop(self) -> None:
         self._run("pg_ctl", "stop", "--wait", "--pgdata=data", "--mode=immediate")
 
-    def create_database(self):
+    def create_database(self) -> Database:
         database = Database(self.port, f"test_{uuid.uuid4().hex}")
         self._sql(f"create database {database.name} owner {OWNER}")
         return database
 
 
 @contextlib.contextmanager
-def running_postgres():
+def running_postgres() -> Iterator[Postgres]:
     with tempfile.TemporaryDirectory(prefix="grantry-postgres-") as folder:
         server = Postgres(Path(folder))
         try:
