@@ -8,6 +8,7 @@ from grantry.agent.conversation import Conversation
 from grantry.agent.recorder import Recorder
 from grantry.agent.researcher import Researcher, StopError, context_tokens
 from grantry.agent.sandbox import Request
+from grantry.agent.search import search
 from grantry.agent.texts import render
 from grantry.pod.gateway import Gateway
 from grantry.protocol.brief import Brief
@@ -20,7 +21,7 @@ EDIT_SECONDS = 60
 
 class BuiltinAgent:
     def __init__(self, gateway: Gateway, brief: Brief, recorder: Recorder, clock: Clock) -> None:
-        self._recorder = recorder
+        self._gateway, self._recorder, self._clock, self._searches = gateway, recorder, clock, brief.searches
         self._researcher = Researcher(gateway, brief, clock)
         self._conversation = Conversation(
             render("system"), render("brief", brief=brief), context_tokens(brief)
@@ -45,13 +46,16 @@ class BuiltinAgent:
             idle += 1
             for call in turn.calls:
                 try:
-                    tool = tools.parse(call, self._conversation.commands)
+                    tool = tools.parse(call, self._conversation.commands, self._searches)
                 except tools.BadCallError as error:
                     await self._tell(render("refused", problem=str(error)), call.id)
                     continue
                 if isinstance(tool, tools.Finish):
                     return Conclusion(stop="Finished", paper=tool)
-                self._conversation.add(await self._use(tool, call))
+                if isinstance(tool, tools.SearchLiterature | tools.SearchWeb):
+                    self._conversation.add(await self._search(tool, call))
+                else:
+                    self._conversation.add(await self._use(tool, call))
                 idle = 0
             if not turn.calls:
                 await self._tell(render("nudge", cut_short=cut_short))
@@ -59,6 +63,11 @@ class BuiltinAgent:
 
     async def _tell(self, text: str, call_id: str | None = None) -> None:
         self._conversation.add(await self._recorder.append(Note(call_id=call_id, text=text)))
+
+    async def _search(self, tool: tools.SearchLiterature | tools.SearchWeb, call: ToolCall) -> Entry:
+        async with self._clock.limit():
+            command = await search(self._gateway, tool, call.id)
+        return await self._recorder.append(command)
 
     async def _use(
         self, tool: tools.Shell | tools.Read | tools.Write | tools.Replace, call: ToolCall

@@ -23,8 +23,8 @@ from grantry.protocol.record import ToolCall, Turn
 
 DEFAULT_WINDOW = 128_000
 MAX_CONTEXT_TOKENS = 140_000  # beyond this, turns cost more and models do worse
-MAX_ANSWER_TOKENS = 32_000
-TOOL_TOKENS = 900  # what the tools' definitions take
+DEFAULT_ANSWER_TOKENS = 16_384
+TOOL_TOKENS = 1100  # what the tools' definitions take
 TRIES = 3
 OUTAGE_PATIENCE = 300
 FIRST_PAUSE = 0.5
@@ -44,7 +44,7 @@ def _window(brief: Brief) -> int:
 
 
 def answer_tokens(brief: Brief) -> int:
-    return min(brief.max_output_tokens or MAX_ANSWER_TOKENS, MAX_ANSWER_TOKENS, _window(brief) // 4)
+    return min(brief.max_output_tokens or DEFAULT_ANSWER_TOKENS, _window(brief) // 4)
 
 
 def context_tokens(brief: Brief) -> int:
@@ -93,7 +93,7 @@ class Researcher:
         return await self.client.chat.completions.create(
             model=self._brief.model,
             messages=cast(Any, messages),
-            tools=tools.definitions(),
+            tools=tools.definitions(*self._brief.searches),
             max_completion_tokens=answer_tokens(self._brief),
             reasoning_effort=self._brief.agent.reasoning_effort or openai.omit,
         )

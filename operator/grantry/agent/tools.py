@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from functools import cache
+from typing import ClassVar
 
 from openai.types.chat import ChatCompletionFunctionToolParam
 from pydantic import Field, ValidationError
@@ -10,6 +11,7 @@ from grantry.api.fields import Model
 from grantry.protocol.faults import describe
 from grantry.protocol.outcomes import Paper
 from grantry.protocol.record import ToolCall
+from grantry.protocol.search import PagedQuery, Query, SearchKind
 
 
 class Shell(Model):
@@ -44,11 +46,23 @@ class Replace(Model):
     new: str = Field(max_length=500_000)
 
 
+class SearchLiterature(PagedQuery):
+    """Searches published papers, and returns ten a page with their abstracts."""
+
+    kind: ClassVar[SearchKind] = "literature"
+
+
+class SearchWeb(Query):
+    """Searches the web, and returns the start of a few pages. Each search costs a little credit."""
+
+    kind: ClassVar[SearchKind] = "web"
+
+
 class Finish(Paper):
     """Ends the run with your paper. The workspace is judged as it stands."""
 
 
-type Tool = Shell | Read | Write | Replace | Finish
+type Tool = Shell | Read | Write | Replace | SearchLiterature | SearchWeb | Finish
 
 _TOOLS: dict[str, type[Tool]] = {
     "shell": Shell,
@@ -63,9 +77,15 @@ class BadCallError(Exception):
     pass
 
 
+def _offered(searches: Container[SearchKind]) -> dict[str, type[Tool]]:
+    return _TOOLS | {
+        f"search_{tool.kind}": tool for tool in (SearchLiterature, SearchWeb) if tool.kind in searches
+    }
+
+
 @cache
-def definitions() -> list[ChatCompletionFunctionToolParam]:
-    schemas = {name: tool.model_json_schema() for name, tool in _TOOLS.items()}
+def definitions(*searches: SearchKind) -> list[ChatCompletionFunctionToolParam]:
+    schemas = {name: tool.model_json_schema() for name, tool in _offered(searches).items()}
     return [
         {
             "type": "function",
@@ -75,12 +95,13 @@ def definitions() -> list[ChatCompletionFunctionToolParam]:
     ]
 
 
-def parse(call: ToolCall, commands: Container[int]) -> Tool:
+def parse(call: ToolCall, commands: Container[int], searches: Container[SearchKind] = ()) -> Tool:
     """`commands` are the entries that evidence may point at."""
-    if call.name not in _TOOLS:
-        raise BadCallError(f"there is no such tool; the tools are {', '.join(_TOOLS)}")
+    offered = _offered(searches)
+    if call.name not in offered:
+        raise BadCallError(f"there is no such tool; the tools are {', '.join(offered)}")
     try:
-        tool = _TOOLS[call.name].model_validate_json(call.arguments)
+        tool = offered[call.name].model_validate_json(call.arguments)
     except ValidationError as error:
         raise BadCallError(describe(error)) from None
     for evidence in tool.evidence if isinstance(tool, Finish) else []:

@@ -80,6 +80,30 @@ class EgressSettings(Model):
     """Certificates that the proxy trusts in upstream servers, beside the public ones."""
 
 
+class SearchService(Model):
+    base_url: str
+    api_key_secret: SecretKey | None = None
+    price: Dollars = 0
+    """Held for each search, and charged unless the service reports its own figure."""
+
+
+class SemanticScholar(SearchService):
+    base_url: str = "https://api.semanticscholar.org"
+
+
+class Exa(SearchService):
+    base_url: str = "https://api.exa.ai"
+    api_key_secret: SecretKey
+    price: Dollars = 0.007
+
+
+class SearchSettings(Model):
+    """A service that is not named here is off."""
+
+    semantic_scholar: SemanticScholar | None = None
+    exa: Exa | None = None
+
+
 class RunDefaults(Model):
     cpus: Cpus = 2
     memory: Size = "8Gi"
@@ -115,6 +139,7 @@ class Settings(Model):
     tenants: dict[str, Tenant] = {}
     datasets: dict[str, Dataset] = {}
     egress: EgressSettings = EgressSettings()
+    search: SearchSettings = SearchSettings()
     workspace_retention: Duration = "30d"
     image_pull_secrets: list[str] = []
     runtime_class_name: str = ""

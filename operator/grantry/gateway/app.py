@@ -17,6 +17,7 @@ from grantry.gateway.errors import RefusalError, refusals
 from grantry.gateway.models import Models
 from grantry.gateway.providers import KEYS, Provider
 from grantry.gateway.relay import provider_session
+from grantry.gateway.search.routes import routes as search_routes
 from grantry.gateway.turns import Turns
 from grantry.store.database import Pool
 
@@ -27,6 +28,7 @@ DRAIN_SECONDS = 300.0
 ROUTES: list[web.RouteTableDef] = [
     runs.routes,
     checks.routes,
+    search_routes,
 ]
 
 

@@ -9,6 +9,7 @@ from aiohttp import web
 from grantry.gateway.auth import POOL, SETTINGS, caller
 from grantry.gateway.errors import RefusalError
 from grantry.gateway.payloads import answer, message_in
+from grantry.network.policy import Reason
 from grantry.pod.runner.capture import shortened
 from grantry.protocol import checks as paths
 from grantry.protocol.brief import brief_for
@@ -16,7 +17,7 @@ from grantry.protocol.checks import MAX_RESULT_BYTES, Assignment, Case, Refusal
 from grantry.protocol.doors import Scope
 from grantry.protocol.outcomes import Grading, Inspection
 from grantry.scoring.results import score
-from grantry.store import checks, records, refusals, transcripts
+from grantry.store import checks, records, refusals, searches, transcripts
 from grantry.store.database import Pool
 
 MAX_POSTED_BYTES = 6 * MAX_RESULT_BYTES  # written out again, a number such as 1e15 grows several times
@@ -85,6 +86,8 @@ async def case(request: web.Request) -> web.Response:
     snapshot, plan = await records.funding(pool, run_id)
     conclusion, graded = await checks.outcomes(pool, run_id)
     graded = graded or Grading(problem="The run was not graded.")
+    async with pool.acquire() as connection:
+        refused = await refusals.listed(connection, run_id)
     as_inspector = plan.model_copy(update={"model": plan.inspector_model})
     found = Case(
         brief=brief_for(snapshot, as_inspector, request.app[SETTINGS].models.get(plan.inspector_model), ""),
@@ -92,9 +95,10 @@ async def case(request: web.Request) -> web.Response:
         grading_problem=graded.problem,
         grading_log=graded.log,
         refusals=[
-            Refusal(url=each.url, reason=each.reason, blocked=each.reason == "Blocked", count=each.times)
-            for each in await refusals.listed(pool, run_id)
+            Refusal(url=each.url, reason=each.reason, blocked=each.reason == Reason.BLOCKED, count=each.times)
+            for each in refused
         ],
+        queries=await searches.queries(pool, run_id),
         exchanges=[] if plan.agent.type == "Builtin" else await _exchanges(pool, run_id),
     )
     if snapshot.task:

@@ -12,7 +12,10 @@ def answer(message: BaseModel) -> web.Response:
 
 
 async def message_in[Shape: BaseModel](request: web.Request, shape: type[Shape], limit: int) -> Shape:
-    body = await request.clone(client_max_size=limit).read()
+    try:
+        body = await request.clone(client_max_size=limit).read()
+    except web.HTTPRequestEntityTooLarge:
+        raise RefusalError(413, "request_too_large", f"the body is over {limit:,} bytes") from None
     try:
         return shape.model_validate_json(body)
     except ValidationError as error:

@@ -5,10 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from aiohttp import web
-from pydantic import BaseModel, ValidationError
 
+from grantry.api.settings import ModelSettings
 from grantry.gateway.auth import POOL, SETTINGS, caller
 from grantry.gateway.errors import RefusalError
+from grantry.gateway.payloads import answer, message_in
+from grantry.money.tariffs import UnpricedModelError, tariff_for
 from grantry.protocol.brief import (
     ALLOWANCE_PATH,
     BRIEF_PATH,
@@ -17,9 +19,9 @@ from grantry.protocol.brief import (
     Allowance,
     brief_for,
 )
-from grantry.protocol.faults import describe
 from grantry.protocol.outcomes import Conclusion
 from grantry.protocol.record import MAX_ENTRY_BYTES, RECORD_PATH, Entry, RecordPage
+from grantry.protocol.search import configured
 from grantry.store import holds, records
 
 PROXY_CERTIFICATE = Path("/etc/grantry/ca/tls.crt")
@@ -27,18 +29,12 @@ PROXY_CERTIFICATE = Path("/etc/grantry/ca/tls.crt")
 routes = web.RouteTableDef()
 
 
-def _answer(message: BaseModel) -> web.Response:
-    return web.json_response(text=message.model_dump_json(exclude_none=True))
-
-
-async def _message[Shape: BaseModel](request: web.Request, shape: type[Shape]) -> Shape:
-    body = await request.read()
-    if len(body) > MAX_ENTRY_BYTES:
-        raise RefusalError(413, "request_too_large", f"the body is over {MAX_ENTRY_BYTES:,} bytes")
+def _with_listed_window(model: ModelSettings | None) -> ModelSettings | None:
+    """The price list knows the context windows that the chart leaves out."""
     try:
-        return shape.model_validate_json(body)
-    except ValidationError as error:
-        raise RefusalError(400, "bad_message", describe(error)) from None
+        return model and model.model_copy(update={"context_window": tariff_for(model).context_window})
+    except UnpricedModelError:  # the first model call says so
+        return model
 
 
 def _proxy_certificate() -> str:
@@ -52,8 +48,11 @@ async def brief(request: web.Request) -> web.Response:
     agent = await caller(request, "agent")
     assert agent.run_id
     snapshot, plan = await records.funding(request.app[POOL], agent.run_id)
-    model = request.app[SETTINGS].models.get(plan.model)
-    return _answer(brief_for(snapshot, plan, model, await asyncio.to_thread(_proxy_certificate)))
+    model = _with_listed_window(request.app[SETTINGS].models.get(plan.model))
+    told = brief_for(snapshot, plan, model, await asyncio.to_thread(_proxy_certificate))
+    if told.network != "None":
+        told.searches = list(configured(request.app[SETTINGS].search))
+    return answer(told)
 
 
 @routes.get(STARTER_PATH)
@@ -74,7 +73,7 @@ async def allowance(request: web.Request) -> web.Response:
     async with request.app[POOL].acquire() as connection:
         credit, seconds = await records.left(connection, agent.purse_id, agent.attempt_id)
         exhausted = await holds.was_exhausted(connection, agent.purse_id)
-    return _answer(Allowance(credit=credit, exhausted=exhausted, pod_seconds=seconds))
+    return answer(Allowance(credit=credit, exhausted=exhausted, pod_seconds=seconds))
 
 
 @routes.post(RECORD_PATH)
@@ -83,7 +82,10 @@ async def append(request: web.Request) -> web.Response:
     assert agent.run_id and agent.attempt_id
     try:
         await records.append(
-            request.app[POOL], agent.run_id, agent.attempt_id, await _message(request, Entry)
+            request.app[POOL],
+            agent.run_id,
+            agent.attempt_id,
+            await message_in(request, Entry, MAX_ENTRY_BYTES),
         )
     except records.OutOfOrderError as error:
         raise RefusalError(409, "out_of_order", str(error)) from None
@@ -99,12 +101,14 @@ async def read(request: web.Request) -> web.Response:
     after = request.query.get("after", "0")
     if not (after.isascii() and after.isdigit() and len(after) <= 10):
         raise RefusalError(400, "bad_message", "`after` must be the number of an entry, or 0")
-    return _answer(RecordPage(entries=await records.read(request.app[POOL], reader.run_id, int(after))))
+    return answer(RecordPage(entries=await records.read(request.app[POOL], reader.run_id, int(after))))
 
 
 @routes.post(CONCLUSION_PATH)
 async def conclude(request: web.Request) -> web.Response:
     agent = await caller(request, "agent")
     assert agent.run_id
-    await records.conclude(request.app[POOL], agent.run_id, await _message(request, Conclusion))
+    await records.conclude(
+        request.app[POOL], agent.run_id, await message_in(request, Conclusion, MAX_ENTRY_BYTES)
+    )
     return web.Response(status=204)

@@ -64,6 +64,7 @@ def messages(
         "conclusion": _fit(case.conclusion.to_json() if case.conclusion else {}, room // 7),
         "grading": _fit(grading, room // 10),
         "findings": _fit([violation.to_json() for violation in found], room // 10),
+        "queries": _fit(case.queries, room // 20),
         "exchanges": _fit(_choose(dict(enumerate(case.exchanges)), set(), room // 3), room // 3),
     }
     left = room - sum(len(as_data(part)) for part in parts.values())

@@ -8,6 +8,7 @@ from grantry.api.settings import ModelSettings
 from grantry.api.task import Subtask
 from grantry.api.work import Agent
 from grantry.protocol.plans import RunPlan, Snapshot
+from grantry.protocol.search import SearchKind
 
 BRIEF_PATH = "/run/brief"
 STARTER_PATH = "/run/starter"
@@ -37,6 +38,7 @@ class Brief(Model):
     proposal: Answer | None = None
     datasets: list[str] = []
     network: Literal["None", "Listed", "Public"] = "None"
+    searches: list[SearchKind] = []
     gpus: int = 0
     cpus: float
     memory: int

@@ -50,6 +50,8 @@ class Case(Model):
     grading_problem: str = ""
     grading_log: str = ""
     refusals: list[Refusal] = []
+    queries: list[str] = []
+    """What the run searched for."""
     exchanges: list[str] = []
     """Excerpts of a third-party agent's model calls, oldest first."""
 

@@ -69,11 +69,11 @@ class Command(Changes):
     """Something that ran in the sandbox. A paper's evidence points at these."""
 
     type: Literal["command"] = "command"
-    tool: Literal["shell", "read", "write", "replace", "agent"]
+    tool: Literal["shell", "read", "write", "replace", "search", "agent"]
     """`agent` is a whole Command, ClaudeCode or Codex agent."""
     call_id: str | None = None
     command: str
-    """The command line or, for read, write and replace, the path."""
+    """The command line; for read, write and replace, the path; for search, the query."""
     input: str = ""
     """The text that write or replace put in the file."""
     output: str = ""

@@ -1,0 +1,57 @@
+"""The search routes: record the query, hold its price, ask the service, and show what the run may see."""
+
+import asyncio
+from functools import partial
+from itertools import islice
+
+from aiohttp import web
+
+from grantry.gateway.admission import ADMISSION
+from grantry.gateway.auth import POOL, SETTINGS, caller
+from grantry.gateway.errors import RefusalError
+from grantry.gateway.payloads import answer, message_in
+from grantry.gateway.search import client
+from grantry.gateway.search.services import SERVICES
+from grantry.gateway.search.sieve import Sieve
+from grantry.money.amounts import micros
+from grantry.protocol.search import SEARCH_PATH, Hits, PagedQuery, SearchKind, configured
+from grantry.store import records, searches
+
+MAX_QUERY_BYTES = 16 * 2**10
+
+
+async def search(kind: SearchKind, request: web.Request) -> web.Response:
+    pool, who = request.app[POOL], await caller(request, "agent", "sandbox")
+    assert who.run_id, "only deliberation has no run"
+    service, settings = SERVICES[kind], configured(request.app[SETTINGS].search).get(kind)
+    if settings is None:
+        raise RefusalError(
+            404, "search_off", f"there is no {kind} search: set search.{service.name} in the chart"
+        )
+    asked = await message_in(request, PagedQuery, MAX_QUERY_BYTES)
+    if kind == "web" and asked.page > 1:
+        raise RefusalError(400, "bad_message", "page: web search has only one page", param="page")
+    snapshot, _ = await records.funding(pool, who.run_id)
+    sieve = await asyncio.to_thread(Sieve, snapshot)
+    if sieve.policy.access == "None":
+        raise RefusalError(403, "search_off", "this run has no network access, so it cannot search")
+
+    search_id = await searches.begin(pool, who.run_id, kind, asked.query)
+    if search_id is None:
+        raise RefusalError(403, "search_limit", f"a run may search at most {searches.MOST_PER_RUN:,} times")
+    price = micros(settings.price)
+    async with request.app[ADMISSION].paid(request, who, "search", price, price) as hold:
+        hold.detail = {"service": service.name}
+        reply = await client.ask(service, settings, asked.query, sieve.before, hold)
+
+    # Pages count what is left after the sieve, so that what it took leaves no gap.
+    visible = (found.hit for found in reply.found if sieve.passes(found))
+    page = islice(visible, (asked.page - 1) * service.page_size, asked.page * service.page_size)
+    hits = await asyncio.to_thread(lambda: Hits(results=list(page)))
+    await searches.finish(pool, search_id, [hit.url for hit in hits.results])
+    return answer(hits)
+
+
+routes = web.RouteTableDef()
+for _kind in SERVICES:
+    routes.post(f"{SEARCH_PATH}/{_kind}")(partial(search, _kind))
