@@ -1,0 +1,120 @@
+"""A funded run behind the real gateway, with a real sandbox server and a provider that follows a script."""
+
+import asyncio
+import json
+from contextlib import AsyncExitStack
+
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+
+from grantry.agent.attempt import attempt
+from grantry.agent.clock import Clock
+from grantry.agent.sandbox import Sandbox
+from grantry.agent.watcher import Watcher
+from grantry.api.settings import ModelSettings, Settings
+from grantry.gateway.app import create_app
+from grantry.pod import gateway as client
+from grantry.protocol.doors import token_digest
+from grantry.store import database as databases
+from grantry.store.schema import GATEWAY_ROLE
+from tests.support.launches import plan, snapshot
+from tests.support.sandbox import Runner
+
+
+class Provider:
+    """Each step of `script` is a list of (tool, arguments), a text, or (status, error). The last repeats."""
+
+    def __init__(self):
+        self.script, self.requests = [], []
+
+    async def answer(self, request):
+        self.requests.append(await request.json())
+        step = self.script.pop(0) if len(self.script) > 1 else self.script[0]
+        if isinstance(step, tuple):
+            return web.json_response({"error": step[1]}, status=step[0])
+        message = {"role": "assistant", "content": step}
+        if isinstance(step, list):
+            functions = [
+                {"name": name, "arguments": text if isinstance(text, str) else json.dumps(text)}
+                for name, text in step
+            ]
+            calls = [{"id": "same", "type": "function", "function": function} for function in functions]
+            message = {"role": "assistant", "tool_calls": calls}
+        usage = {"prompt_tokens": 1000, "completion_tokens": 100}
+        return web.json_response({"choices": [{"message": message, "finish_reason": "stop"}], "usage": usage})
+
+
+class World:
+    def __init__(self, pool, url, provider, runner, stack):
+        self.pool, self.url, self.provider, self.runner, self._stack = pool, url, provider, runner, stack
+
+    async def fund(self, name="run", credit=10**6, work=None, **changes):
+        """Makes a run whose tokens are NAME-SCOPE."""
+        account = """insert into accounts (parent_id, path, namespace, kind, name, credit_limit)
+                     values ($1, '{}', 'city', $2, $3, $4) returning id"""
+        grant = await self.pool.fetchval(account, None, "grant", name, credit)
+        self.run = await self.pool.fetchval(account, grant, "run", name, credit)
+        self.purse = await self.pool.fetchval(account, self.run, "purse", "model", credit)
+        await self.pool.execute(
+            "insert into grants (account_id, namespace, published, snapshot) values ($1, $2, true, $3)",
+            *(grant, name, (work or snapshot()).to_json()),
+        )
+        await self.pool.execute(
+            "insert into runs (account_id, grant_id, plan) values ($1, $2, $3)",
+            self.run,
+            grant,
+            plan(**changes).to_json(),
+        )
+        first = await self.pool.fetchval(
+            """insert into attempts (run_id, stage, number, seconds, gpus)
+               values ($1, 'agent', 1, 600, 0) returning id""",
+            self.run,
+        )
+        for scope in ("agent", "sandbox", "grader", "inspector"):
+            await self.pool.execute(
+                """insert into tokens (digest, scope, purse_id, model, run_id, attempt_id)
+                   values ($1, $2, $3, 'default', $4, $5)""",
+                *(token_digest(f"{name}-{scope}"), scope, self.purse, self.run, first),
+            )
+        return await self.client(f"{name}-agent")
+
+    async def client(self, token):
+        return await self._stack.enter_async_context(client.connect(self.url, token, patience=5))
+
+    async def attempt(self, *script, clock=None):
+        """Runs the agent container of the run `run`, and returns its conclusion."""
+        self.provider.script, runner, clock = list(script), self.runner, clock or Clock(30)
+        watcher, sandbox = Watcher(runner.workspace, runner.state), Sandbox(clock, runner.port)
+        await attempt(await self.client("run-agent"), sandbox, watcher, clock, runner.folder / "task.md")
+        return await self.conclusion()
+
+    async def conclusion(self):
+        return await self.pool.fetchval("select conclusion from runs where account_id = $1", self.run)
+
+    async def events(self, kind=None):
+        events = [entry.event async for entry in (await self.client("run-agent")).record()]
+        return [event for event in events if kind in (None, event.type)]
+
+    async def appears(self, name):
+        async with asyncio.timeout(10):
+            while not (self.runner.workspace / name).exists():  # noqa: ASYNC110
+                await asyncio.sleep(0.02)
+
+
+@pytest.fixture
+async def world(pool, database, tmp_path, monkeypatch):
+    monkeypatch.setattr("grantry.agent.researcher.FIRST_PAUSE", 0.02)
+    provider, app = Provider(), web.Application()
+    app.router.add_post("/v1/chat/completions", provider.answer)
+    async with AsyncExitStack() as stack:
+        upstream = await stack.enter_async_context(TestServer(app))
+        price = {"input": 1, "output": 10}
+        model = ModelSettings(base_url=str(upstream.make_url("/v1")), model="scripted", price=price)
+        gateway_pool = await databases.connect(database.url(GATEWAY_ROLE))
+        stack.callback(gateway_pool.terminate)
+        server = TestServer(create_app(Settings(models={"default": model}), gateway_pool))
+        url = str((await stack.enter_async_context(server)).make_url("")).rstrip("/")
+        runner = Runner(tmp_path)
+        runner.env |= {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": "run-sandbox"}
+        yield World(pool, url, provider, stack.enter_context(runner.serving()), stack)
