@@ -1,0 +1,163 @@
+import json
+
+import pytest
+import yaml
+
+from grantry.api.kinds import RESOURCES
+from grantry.api.settings import Settings
+from grantry.manifests.names import NAMESPACE_PREFIX
+from grantry.protocol import doors
+from hack.cluster.chart import CHART
+from hack.shell import HackError
+from hack.values_schema import SCHEMA_PATH, values_schema
+from tests.support.rendering import render
+
+MODEL = {"baseUrl": "https://models.example/v1", "model": "large"}
+FULL = {
+    "models": {
+        "default": MODEL | {"apiKeySecret": {"name": "provider", "key": "key"}},
+        "in-house": MODEL | {"price": {"input": 0.2, "output": 0.6}, "contextWindow": 2_000_000},
+    },
+    "tenants": {"team-a": {"maxPool": 50_000_000, "maxGpus": 16}},
+    "datasets": {"corpus": {"nfs": {"server": "files.example", "path": "/corpus"}, "size": "200Gi"}},
+    "egress": {
+        "privateHosts": ["mirror.infra.svc.cluster.local"],
+        "huggingFace": {"tokenSecret": {"name": "hub", "key": "token"}},
+        "extraCaSecret": {"name": "mirror-ca", "key": "ca.crt"},
+    },
+    "imagePullSecrets": ["registry"],
+}
+SERVERS = ("controller", "gateway", "proxy")
+
+
+@pytest.fixture(scope="module")
+def default(tmp_path_factory):
+    return render(tmp_path_factory.mktemp("chart"), {})
+
+
+@pytest.fixture(scope="module")
+def full(tmp_path_factory):
+    return render(tmp_path_factory.mktemp("chart"), FULL)
+
+
+def settings(objects):
+    return Settings.model_validate_json(
+        objects["ConfigMap/grantry-settings"]["data"]["settings.json"], extra="forbid"
+    )
+
+
+def template(objects, server):
+    return objects[f"Deployment/grantry-{server}"]["spec"]["template"]
+
+
+def secrets_given(objects, server):
+    pod = template(objects, server)["spec"]
+    sources = [
+        source["secret"] for source in pod["volumes"][-1]["projected"]["sources"] if "secret" in source
+    ]
+    variables = [variable["valueFrom"].get("secretKeyRef") for variable in pod["containers"][0]["env"]]
+    files = {
+        item["path"]: f"{source['name']}/{item['key']}" for source in sources for item in source["items"]
+    }
+    return files | {"env": f"{found['name']}/{found['key']}" for found in variables if found}
+
+
+def test_the_schema_is_up_to_date():
+    assert SCHEMA_PATH.read_text() == values_schema(), "run `make generate`"
+
+
+def test_values_yaml_shows_every_setting_with_the_programs_default(default):
+    shown = yaml.safe_load((CHART / "values.yaml").read_text())
+    assert shown.keys() == json.loads(SCHEMA_PATH.read_text())["properties"].keys() - {"global"}
+    ours = {"installation", "gpu_types", "default_gpu_type"}
+    assert settings(default).model_dump(exclude=ours) == Settings().model_dump(exclude=ours)
+
+
+def test_the_defaults_have_a_gpu_type_and_no_model(default):
+    assert settings(default).models == {}
+    assert settings(default).default_gpu_type in settings(default).gpu_types
+
+
+def test_values_reach_the_programs_and_roll_their_pods(default, full):
+    assert settings(full).models["in-house"].context_window == 2_000_000
+    assert settings(full).tenants["team-a"].max_pool == 50_000_000
+    assert f"Service/{settings(full).installation.gateway_service}" in full
+    assert f"Service/{settings(full).installation.proxy_service}" in full
+    for server in SERVERS:
+        assert template(default, server)["metadata"] != template(full, server)["metadata"]
+
+
+def test_each_server_is_given_only_its_own_secrets(full):
+    assert secrets_given(full, "controller") == {
+        "env": "grantry-postgresql/controllerUrl",
+        "pull-secrets/registry/.dockerconfigjson": "registry/.dockerconfigjson",
+    }
+    assert secrets_given(full, "gateway") == {
+        "env": "grantry-postgresql/gatewayUrl",
+        "ca/tls.crt": "grantry-proxy-ca/tls.crt",
+        "keys/default": "provider/key",
+    }
+    assert secrets_given(full, "proxy") == {
+        "env": "grantry-postgresql/proxyUrl",
+        "ca/tls.crt": "grantry-proxy-ca/tls.crt",
+        "ca/tls.key": "grantry-proxy-ca/tls.key",
+        "extra-ca.crt": "mirror-ca/ca.crt",
+        "tokens/huggingFace": "hub/token",
+    }
+    mounts = [template(full, server)["spec"]["automountServiceAccountToken"] for server in SERVERS]
+    assert mounts == [True, False, False]
+
+
+def test_the_chart_and_the_code_agree_on_ports_and_names(full):
+    def ports(server):
+        return {port["containerPort"] for port in template(full, server)["spec"]["containers"][0]["ports"]}
+
+    assert ports("gateway") == {doors.GATEWAY_PORT, doors.CANARY_PORT, doors.HEALTH_PORT}
+    assert ports("proxy") == {doors.PROXY_PORT, doors.HEALTH_PORT}
+    assert {"ports": [{"port": doors.CANARY_PORT}]} in full["NetworkPolicy/grantry-gateway"]["spec"][
+        "ingress"
+    ]
+    assert f"'{NAMESPACE_PREFIX}'" in str(full["ValidatingAdmissionPolicy/grantry-namespaces"])
+    for role in ("controller", "mayor", "viewer"):
+        assert set(full[f"ClusterRole/grantry-{role}"]["rules"][0]["resources"]) == {
+            r.plural for r in RESOURCES
+        }
+
+
+def test_definitions_and_generated_secrets_outlive_the_release(default):
+    kept = {
+        name for name, found in default.items() if "keep" in found["metadata"].get("annotations", {}).values()
+    }
+    definitions = {f"CustomResourceDefinition/{resource.plural}.grantry.dev" for resource in RESOURCES}
+    assert kept == definitions | {"Secret/grantry-postgresql", "Secret/grantry-proxy-ca"}
+
+
+def test_parts_can_be_left_out_or_brought_along(tmp_path):
+    values = {
+        "postgresql": {"existingSecret": "ours"},
+        "proxy": {"enabled": False},
+        "crds": {"install": False},
+    }
+    objects = render(tmp_path, values)
+    assert not [name for name in objects if name.endswith(("-postgresql", "-proxy", "-ca", ".grantry.dev"))]
+    assert secrets_given(objects, "gateway") == {"env": "ours/gatewayUrl"}
+    assert settings(objects).installation.proxy_service is None
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"model": {}}, "'model' not allowed"),
+        ({"models": {"default": {"model": "large"}}}, "/models/default.*missing property 'baseUrl'"),
+        ({"models": {"default": MODEL | {"apiKey": "x"}}}, "'apiKey' not allowed"),
+        ({"models": {"default": MODEL, "a/b": MODEL}}, "a/b"),
+        ({"models": {"large": MODEL}}, 'defaultModel is "default", but models has only: large'),
+        ({"prices": {"cpuHour": -1}}, "/prices/cpuHour"),
+        ({"workspaceRetention": "a month"}, "/workspaceRetention"),
+        ({"egress": {"privateHosts": ["https://mirror.example"]}}, "/egress/privateHosts/0"),
+        ({"datasets": {"corpus": {"size": "1Gi"}}}, "datasets.corpus needs exactly one of"),
+    ],
+)
+def test_a_bad_value_is_named(tmp_path, values, message):
+    with pytest.raises(HackError, match=message):
+        render(tmp_path, values)
