@@ -66,7 +66,7 @@ def install_venv() -> None:
 
     def install() -> None:
         run(UV, "venv", "--allow-existing", "--python", TOOLS / "base/bin/python", VENV)
-        run(UV, "pip", "install", "--python", VENV, "--compile-bytecode", "-r", pins, "--editable", ROOT)
+        run(UV, "pip", "install", "--python", VENV, "-r", pins, "--editable", ROOT)
 
     install_once(VENV, [pins, ROOT / "pyproject.toml"], "Grantry and its Python dependencies", install)
 
