@@ -108,6 +108,11 @@ class Desk:
         if report:
             notes.seconds += report.seconds
             notes.log += f"{name} wrote:\n{report.output[-LOG_CHARACTERS:]}\n" if report.output else ""
+            if report.timed_out and notes.seconds < seconds(self.grader.limits.duration) / 2:
+                raise TaskFaultError(
+                    f"Pulling images and copying files left the grader only {notes.seconds:.0f}s of its "
+                    f"{self.grader.limits.duration}, which was not enough. Raise grader.limits.duration."
+                )
         return report
 
     def _check_started(self, report: StepReport | None) -> None:

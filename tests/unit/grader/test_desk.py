@@ -16,6 +16,7 @@ from grantry.protocol import scratch
 from grantry.protocol.mounts import VOLUME_HOME, VOLUME_WORKSPACE
 
 LIMIT = 2**20
+BRIEF = {"seconds": 0.5, "duration": "1s"}
 
 
 def archive(files):
@@ -88,9 +89,9 @@ def test_a_copy_is_prepared_and_graded_and_the_original_is_untouched(grade, work
         ("true", {}, "$RESULT was not written"),
         ('echo 1 > "$RESULT"; echo oops; exit 3', {}, "exited with code 3: oops"),
         ("no-such-program", {}, "exited with code 127"),
-        ('echo 1 > "$RESULT"; sleep 30', {"seconds": 0.1}, "The grader ran out of time"),
+        ('echo 1 > "$RESULT"; sleep 30', BRIEF, "The grader ran out of time"),
         ('echo 1 > "$RESULT"', {"prepare": "./missing"}, "`prepare` exited with code 127"),
-        ('echo 1 > "$RESULT"', {"prepare": "sleep 30", "seconds": 0.1}, "`prepare` ran out of time"),
+        ('echo 1 > "$RESULT"', BRIEF | {"prepare": "sleep 30"}, "`prepare` ran out of time"),
         ('sleep 0.55; echo 1 > "$RESULT"', {"prepare": "sleep 0.55", "duration": "1s"}, "together took more"),
         ('mkfifo "$RESULT"', {}, "not a readable, regular file"),
         ('ln -s "$PWD/labels" "$RESULT"', {}, "not a readable, regular file"),
@@ -106,6 +107,11 @@ def test_a_step_that_goes_wrong_gives_a_problem_and_no_output(grade, script, opt
 def test_a_grader_that_cannot_start_is_the_tasks_fault(grade, command):
     with pytest.raises(TaskFaultError, match=f"`{' '.join(command)}` cannot be started"):
         grade(command=command)
+
+
+def test_a_grader_that_was_left_little_of_its_time_gives_no_score(grade):
+    with pytest.raises(TaskFaultError, match="only 0s of its 1m"):
+        grade("sleep 30", seconds=-5)
 
 
 def test_a_sparse_file_is_not_copied_out(grade, workspace, tmp_path):
