@@ -84,7 +84,7 @@ async def test_a_stream_that_breaks_off_raises_and_costs_its_hold(gateway, provi
 async def test_a_spent_budget_is_a_402_that_clients_do_not_retry(gateway, provider, call):
     async with client_for(call, gateway, (await gateway.purse(10)).token) as client:
         with pytest.raises(
-            (openai.APIStatusError, anthropic.APIStatusError), match="budget_exhausted"
+            (openai.APIStatusError, anthropic.APIStatusError), match="the budget is spent"
         ) as caught:
             await call(client)
     assert caught.value.status_code == 402
