@@ -14,6 +14,10 @@ models:
   rehearsal-spendthrift: {<<: *rehearsal, model: rehearsal-spendthrift}
   rehearsal-truncated: {<<: *rehearsal, model: rehearsal-truncated}
 
+# For the tests of datasets: a public folder that every node has.
+datasets:
+  certificates: {size: 1Gi, hostPath: {path: /etc/ssl/certs}}
+
 # Small requests, so that many runs fit two cores.
 runDefaults: {cpus: 1, memory: 1Gi, disk: 1Gi}
 cpuRequestRatio: 0.1
