@@ -36,7 +36,7 @@ async def attempt(
 
             conclusion = await BuiltinAgent(gateway, brief, recorder, clock).run()
         else:
-            conclusion = await run_whole(gateway, brief, prompt, recorder, sandbox)
+            conclusion = await run_whole(gateway.url, brief, prompt, recorder, sandbox)
     except TimeoutError:
         conclusion = Conclusion(stop="TimeLimit", detail="The run's time is used up.")
     except RecordFullError as error:

@@ -8,9 +8,8 @@ import sys
 
 from grantry.agent.recorder import Recorder
 from grantry.agent.sandbox import Request, Sandbox
-from grantry.pod.gateway import Gateway
 from grantry.pod.program import TaskFaultError
-from grantry.protocol.brief import ALLOWANCE_PATH, Allowance, Brief
+from grantry.protocol.brief import Brief
 from grantry.protocol.outcomes import Conclusion
 from grantry.protocol.record import Command, Started
 
@@ -20,21 +19,21 @@ MAX_ECHOED_BYTES = 16 * 2**20  # a container's log counts towards its disk
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def _claude_code(brief: Brief, prompt: str) -> Request:
-    argv = ["claude", "--print", "--verbose", "--output-format=stream-json", f"--model={brief.model}"]
+def _claude_code(brief: Brief, model: str, prompt: str) -> Request:
+    argv = ["claude", "--print", "--verbose", "--output-format=stream-json", f"--model={model}"]
     # Its web search would run at the provider, out of the proxy's sight, so the gateway refuses it.
     argv += ["--dangerously-skip-permissions", "--disallowedTools=WebSearch,AskUserQuestion"]
     argv += ["--settings", json.dumps({"skipWebFetchPreflight": True})]
     if effort := brief.agent.reasoning_effort:
         argv.append(f"--effort={'low' if effort in ('none', 'minimal') else effort}")
-    env = {f"ANTHROPIC_DEFAULT_{size}_MODEL": brief.model for size in ("HAIKU", "SONNET", "OPUS")}
+    env = {f"ANTHROPIC_DEFAULT_{size}_MODEL": model for size in ("HAIKU", "SONNET", "OPUS")}
     env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS": "1"}
     return Request(kind="exec", argv=argv, stdin=prompt, env=env)
 
 
-def _codex(brief: Brief, prompt: str, gateway_url: str) -> Request:
+def _codex(brief: Brief, model: str, prompt: str, gateway_url: str) -> Request:
     options = {
-        "model": brief.model,
+        "model": model,
         "model_reasoning_effort": brief.agent.reasoning_effort,
         "model_provider": "grantry",
         "model_providers.grantry.name": "Grantry",
@@ -51,10 +50,11 @@ def _codex(brief: Brief, prompt: str, gateway_url: str) -> Request:
 
 
 def request_for(brief: Brief, prompt: str, gateway_url: str) -> Request:
+    model = brief.provider_model or brief.model  # by its real name, the programs know its window and habits
     if brief.agent.type == "ClaudeCode":
-        return _claude_code(brief, prompt)
+        return _claude_code(brief, model, prompt)
     if brief.agent.type == "Codex":
-        return _codex(brief, prompt, gateway_url)
+        return _codex(brief, model, prompt, gateway_url)
     return Request(kind="exec", argv=brief.agent.command or [])
 
 
@@ -71,10 +71,10 @@ class _Echo:
 
 
 async def run_whole(
-    gateway: Gateway, brief: Brief, prompt: str, recorder: Recorder, sandbox: Sandbox
+    gateway_url: str, brief: Brief, prompt: str, recorder: Recorder, sandbox: Sandbox
 ) -> Conclusion:
     """Raises TimeoutError when time is up."""
-    request, echo = request_for(brief, prompt, gateway.url), _Echo()
+    request, echo = request_for(brief, prompt, gateway_url), _Echo()
     has_run = any([isinstance(entry.event, Command) async for entry in recorder.history()])
     await recorder.append(Started())
     if brief.agent.type != "Command" and not has_run:
@@ -96,9 +96,7 @@ async def run_whole(
         return Conclusion(stop="AgentError", detail=detail)
     if command.interruption:
         raise TimeoutError
-    if (await gateway.get(ALLOWANCE_PATH, Allowance)).exhausted:
-        return Conclusion(stop="ModelBudget", detail="The model budget is spent.")
-    if command.exit_code:
+    if command.exit_code:  # the controller calls this ModelBudget if the gateway has answered 402
         tail = _CONTROL_CHARACTERS.sub("", command.output[-1000:]).strip()
         return Conclusion(
             stop="AgentError", detail=f"The agent exited with {command.exit_code}. {tail}".strip()

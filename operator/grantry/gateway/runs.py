@@ -22,7 +22,7 @@ from grantry.protocol.brief import (
 from grantry.protocol.outcomes import Conclusion
 from grantry.protocol.record import MAX_ENTRY_BYTES, RECORD_PATH, Entry, RecordPage
 from grantry.protocol.search import configured
-from grantry.store import holds, records
+from grantry.store import records
 
 PROXY_CERTIFICATE = Path("/etc/grantry/ca/tls.crt")
 
@@ -70,10 +70,8 @@ async def starter_files(request: web.Request) -> web.Response:
 async def allowance(request: web.Request) -> web.Response:
     agent = await caller(request, "agent")
     assert agent.attempt_id
-    async with request.app[POOL].acquire() as connection:
-        credit, seconds = await records.left(connection, agent.purse_id, agent.attempt_id)
-        exhausted = await holds.was_exhausted(connection, agent.purse_id)
-    return answer(Allowance(credit=credit, exhausted=exhausted, pod_seconds=seconds))
+    credit, seconds = await records.left(request.app[POOL], agent.purse_id, agent.attempt_id)
+    return answer(Allowance(credit=credit, pod_seconds=seconds))
 
 
 @routes.post(RECORD_PATH)

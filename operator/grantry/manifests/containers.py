@@ -24,10 +24,17 @@ COMMAND_PREFIX = "GRANTRY_SET_"  # the runner strips it, so these variables reac
 
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMEXPR_NUM_THREADS")
 _FAIL = f'fail() {{ echo "$1"; echo "$1" >/dev/termination-log; exit {EXIT_TASK_FAULT}; }}'
+# An image's PATH may name folders that commands can write, and the runner starts again after an OOM.
 _START_RUNNER = f"""{_FAIL}
-python3 -I -S -c 'import ctypes, sys; sys.exit(sys.version_info < (3, 8))' ||
-  fail "The image $0 has no python3 (3.8 or later, with ctypes) on its PATH."
-exec python3 -I -S {paths.RUNNER} "$@"
+IFS=:
+for folder in $PATH; do
+  case $folder in "$WORKSPACE"* | "$HOME"* | [!/]*) continue ;; esac
+  [ -x "$folder/python3" ] || continue
+  "$folder/python3" -I -S -c 'import ctypes, sys; sys.exit(sys.version_info < (3, 8))' ||
+    case $? in 1 | 126 | 127) continue ;; esac
+  exec "$folder/python3" -I -S {paths.RUNNER} "$@"
+done
+fail "The image $0 has no python3 (3.8 or later, with ctypes) on its PATH."
 """
 _COPY_FOLDER = f"""{_FAIL}
 [ -d "$2" ] || exit 0
@@ -108,6 +115,7 @@ def _container(
         "name": name,
         "image": image,
         "command": [literal(word) for word in command],
+        "workingDir": "/",  # an image's own may be the workspace, where the loader would look for libraries
         "env": env + variables({} if has_gpus else {"NVIDIA_VISIBLE_DEVICES": "void"}),
         "volumeMounts": mounts,
         "resources": resources,
@@ -157,7 +165,7 @@ def task_container(
     return _container(
         name,
         image,
-        ["sh", "-c", _START_RUNNER, image, *runner_arguments],
+        ["/bin/sh", "-c", _START_RUNNER, image, *runner_arguments],
         [*(variable for variable in standard if variable["name"] not in given), *env],
         [mount(TOOLS_VOLUME, paths.TOOLS, read_only=True), mount(SHARED_MEMORY_VOLUME, "/dev/shm"), *mounts],
         planned_resources(launch, disk or launch.plan.disk),
@@ -166,7 +174,7 @@ def task_container(
 
 def copy_container(launch: Launch, name: str, image: str, path: str, destination: Json) -> Json:
     """Copies `path` of an image, which needs only sh and cp, into the folder COPIED of `destination`."""
-    command = ["sh", "-c", _COPY_FOLDER, image, path, f"{destination['mountPath']}/{paths.COPIED}"]
+    command = ["/bin/sh", "-c", _COPY_FOLDER, image, path, f"{destination['mountPath']}/{paths.COPIED}"]
     resources = planned_resources(launch, launch.plan.disk, gpus=False)
     return _container(name, image, command, [], [destination], resources) | _pull_policy(launch, image)
 

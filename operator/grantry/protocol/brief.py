@@ -46,6 +46,8 @@ class Brief(Model):
     seed: int
     agent: Agent
     model: str
+    provider_model: str | None = None
+    """The provider's name for it, which the gateway accepts too."""
     context_window: int | None = None
     max_output_tokens: int | None = None
     source: Literal["Nothing", "Archive", "Image", "EarlierRun"] = "Nothing"
@@ -59,8 +61,6 @@ class Allowance(Model):
 
     credit: int
     """Micro-dollars for model calls."""
-    exhausted: bool
-    """Whether the gateway has refused a call for want of credit."""
     pod_seconds: float | None = None
     """Until the pod's deadline; unset until the controller has seen the pod start."""
 
@@ -86,6 +86,7 @@ def brief_for(snapshot: Snapshot, plan: RunPlan, model: ModelSettings | None, ce
         seed=plan.seed,
         agent=plan.agent,
         model=plan.model,
+        provider_model=model.model if model else None,
         context_window=model.context_window if model else None,
         max_output_tokens=model.max_output_tokens if model else None,
         proxy_certificate=certificate,

@@ -93,7 +93,7 @@ async def test_the_first_conclusion_stands(world):
 
 async def test_the_allowance_counts_from_the_pods_start(world):
     agent = await world.fund(credit=500)
-    assert await agent.get(ALLOWANCE_PATH, Allowance) == Allowance(credit=500, exhausted=False)
+    assert await agent.get(ALLOWANCE_PATH, Allowance) == Allowance(credit=500)
     await world.pool.execute("update attempts set started_at = now() - interval '100 seconds'")
     assert 400 < (await agent.get(ALLOWANCE_PATH, Allowance)).pod_seconds <= 500
 

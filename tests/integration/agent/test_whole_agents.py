@@ -10,8 +10,9 @@ from grantry.protocol.record import MAX_OUTPUT_BYTES
 
 SPEND = """
 import openai
+messages = [{"role": "user", "content": "Hi " * 500}]
 while True:
-    openai.OpenAI().chat.completions.create(model="default", messages=[{"role": "user", "content": "Hi"}])
+    openai.OpenAI().chat.completions.create(model="default", messages=messages)
 """
 
 
@@ -36,9 +37,10 @@ async def test_a_failure_is_the_agents_and_its_text_cannot_steer_a_terminal(worl
         assert "luck" in text and "\033" not in text
 
 
-async def test_a_command_that_dies_of_a_402_stopped_on_its_budget(world):
+async def test_a_command_spends_the_runs_budget_and_no_more(world):
     await world.fund(credit=5000, agent=Agent(type="Command", command=[sys.executable, "-c", SPEND]))
-    assert (await world.attempt("Hello."))["stop"] == "ModelBudget"
+    assert "the budget is spent" in (await world.attempt("Hello."))["detail"]
+    assert 0 < await world.pool.fetchval("select spent from accounts where id = $1", world.purse) <= 5000
 
 
 async def test_a_command_is_cut_at_the_time_limit(world):

@@ -113,11 +113,18 @@ def test_the_proxys_password_is_defined_before_it_is_used():
     assert "HTTP_PROXY" not in env_of(pod_of(launch(proxy_address=None))[1]["sandbox"])
 
 
-def test_an_image_without_python_says_so(tmp_path):
+@pytest.mark.parametrize("path", ["/nowhere", "{}/too-old", "planted", "{}/workspace/bin"])
+def test_an_image_without_a_python_of_its_own_says_so(tmp_path, path):
+    for folder, code in (("too-old", 1), ("planted", 0), ("workspace/bin", 0)):
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "python3").write_text(f"#!/bin/sh\nexit {code}")
+        (tmp_path / folder / "python3").chmod(0o755)
     _, _, script, *arguments = (word.replace("$$", "$") for word in pod_of(launch())[1]["sandbox"]["command"])
     script = script.replace("/dev/termination-log", str(tmp_path / "message"))
     command = ["/bin/sh", "-c", script, *arguments]
-    assert subprocess.run(command, env={"PATH": str(tmp_path)}).returncode == EXIT_TASK_FAULT
+    env = {"PATH": path.format(tmp_path), "WORKSPACE": f"{tmp_path}/workspace", "HOME": "/home/agent"}
+    done = subprocess.run(command, env=env, cwd=tmp_path)
+    assert done.returncode == EXIT_TASK_FAULT
     assert "task:1 has no python3" in (tmp_path / "message").read_text()
 
 

@@ -13,5 +13,5 @@ create trigger append_only before update or delete or truncate on records
     for each statement execute function refuse_rewriting();
 
 grant select, insert (run_id, number, attempt_id, event, digest, total_bytes) on records to grantry_gateway;
-grant select on accounts, grants, runs, attempts, blobs, exhaustions to grantry_gateway;
+grant select on accounts, grants, runs, attempts, blobs to grantry_gateway;
 grant update (conclusion) on runs to grantry_gateway;
