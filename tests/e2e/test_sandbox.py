@@ -49,6 +49,12 @@ wait; sleep 1
 echo "processes: $(cat /proc/[0-9]*/comm | sort | xargs)"
 """
 
+# Ends the whole container, as an OOM does on cgroup v2, by leaving its first process no CPU time.
+GO_DOWN_ONCE = """
+[ -e once ] && exec echo back
+touch once && prlimit --pid 1 --cpu=0:0 && yes
+"""
+
 TWICE = "echo $GRANTRY_SEED >> ~/starts; echo again >> log; cat log ~/starts"
 UNTIL_PAUSED = "[ -e begun ] && exec cat begun; echo first > begun; echo waiting; sleep 600"
 
@@ -102,6 +108,8 @@ def city(cluster):
             ),
             grant("imaged", "git ls-files; echo edited >> gate.py", task="imaged", limits={"gpus": 2}),
             grant("killer", KILL_EVERYTHING),
+            grant("restarted", GO_DOWN_ONCE),
+            grant("slow", "echo begun; sleep 600", limits={"duration": "40s"}),
             grant("broken-setup", "true", environment={"setup": "echo no such package; exit 7"}),
             grant("bare", "true", environment={"image": bare}),
         )
@@ -183,6 +191,16 @@ def test_starter_files_come_from_an_image_and_gpus_go_to_the_sandbox(city):
 def test_killing_everything_spares_the_server_and_leaves_no_zombie(city):
     [command] = commands(city, "killer-0")
     assert "python3" in command["output"] and "sleep" not in command["output"].partition("processes:")[2]
+
+
+def test_a_restart_of_the_sandbox_does_not_end_the_run(city):
+    first, second = commands(city, "restarted-0")
+    assert (first["interruption"], second["output"]) == ("SandboxRestart", "back\n")
+
+
+def test_an_agent_that_runs_out_of_time_still_has_its_record(city):
+    [command] = commands(city, "slow-0", "TimeLimit")
+    assert (command["output"], command["interruption"]) == ("begun\n", "Timeout")
 
 
 @pytest.mark.parametrize(
