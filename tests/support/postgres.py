@@ -2,8 +2,6 @@
 
 import contextlib
 import os
-import pwd
-import shutil
 import socket
 import subprocess
 import tempfile
@@ -15,6 +13,8 @@ from pathlib import Path
 from grantry.store.schema import GATEWAY_ROLE, PROXY_ROLE
 
 OWNER = "grantry"
+# PostgreSQL refuses to run as root. Unlike a change of user, this can still read a checkout below /root.
+UNPRIVILEGED = ["unshare", "--user", "--map-user=65534"] if os.geteuid() == 0 else []
 
 
 def free_port() -> int:
@@ -35,17 +35,13 @@ class Database:
 class Postgres:
     def __init__(self, folder: Path) -> None:
         self.folder, self.port = folder, free_port()
-        # PostgreSQL refuses to run as root.
-        self.user = pwd.getpwnam("nobody").pw_uid if os.geteuid() == 0 else None
-        if self.user is not None:
-            os.chown(folder, self.user, -1)
         self._run("initdb", "--no-sync", "--auth=trust", "--encoding=UTF8", "--username=postgres", "data")
         self.start()
         self._sql(*(f"create role {role} login" for role in (OWNER, GATEWAY_ROLE, PROXY_ROLE)))
 
     def _run(self, program: str, *arguments: str) -> None:
-        command = [shutil.which(program) or program, *arguments]
-        subprocess.run(command, cwd=self.folder, user=self.user, check=True, stdout=subprocess.DEVNULL)
+        command = [*UNPRIVILEGED, program, *arguments]
+        subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
 
     def _sql(self, *statements: str) -> None:
         commands = [f"--command={statement}" for statement in statements]
