@@ -463,33 +463,43 @@ spec:
             default:
               observedGeneration: -1
         x-kubernetes-validations:
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Pending'] || self.spec.?city == oldSelf.spec.?city
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.city) ? has(oldSelf.spec.city)
+            && self.spec.city == oldSelf.spec.city : !has(oldSelf.spec.city))'
           message: cannot change once the call has opened
           fieldPath: .spec.city
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Pending'] || self.spec.?brief == oldSelf.spec.?brief
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.brief) ?
+            has(oldSelf.spec.brief) && self.spec.brief == oldSelf.spec.brief : !has(oldSelf.spec.brief))'
           message: cannot change once the call has opened
           fieldPath: .spec.brief
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Pending'] || self.spec.budget >= oldSelf.spec.budget
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || self.spec.budget >= oldSelf.spec.budget'
           message: may only be raised once the call has opened
           fieldPath: .spec.budget
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Pending'] || self.spec.?labs == oldSelf.spec.?labs
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.labs) ? has(oldSelf.spec.labs)
+            && self.spec.labs == oldSelf.spec.labs : !has(oldSelf.spec.labs))'
           message: cannot change once the call has opened
           fieldPath: .spec.labs
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Pending'] || self.spec.?labSelector == oldSelf.spec.?labSelector
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.labSelector)
+            ? has(oldSelf.spec.labSelector) && self.spec.labSelector == oldSelf.spec.labSelector : !has(oldSelf.spec.labSelector))'
           message: cannot change once the call has opened
           fieldPath: .spec.labSelector
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Pending'] || self.spec.?task == oldSelf.spec.?task
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.task) ? has(oldSelf.spec.task)
+            && self.spec.task == oldSelf.spec.task : !has(oldSelf.spec.task))'
           message: cannot change once the call has opened
           fieldPath: .spec.task
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Pending'] || self.spec.?environment == oldSelf.spec.?environment
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.environment)
+            ? has(oldSelf.spec.environment) && self.spec.environment == oldSelf.spec.environment : !has(oldSelf.spec.environment))'
           message: cannot change once the call has opened
           fieldPath: .spec.environment
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Pending'] || self.spec.?cites == oldSelf.spec.?cites
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.cites) ?
+            has(oldSelf.spec.cites) && self.spec.cites == oldSelf.spec.cites : !has(oldSelf.spec.cites))'
           message: cannot change once the call has opened
           fieldPath: .spec.cites
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Pending'] || self.spec.?maxGrant == oldSelf.spec.?maxGrant
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.maxGrant)
+            ? has(oldSelf.spec.maxGrant) && self.spec.maxGrant == oldSelf.spec.maxGrant : !has(oldSelf.spec.maxGrant))'
           message: cannot change once the call has opened
           fieldPath: .spec.maxGrant
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Pending'] || self.spec.?maxProposalsPerLab == oldSelf.spec.?maxProposalsPerLab
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.maxProposalsPerLab)
+            ? has(oldSelf.spec.maxProposalsPerLab) && self.spec.maxProposalsPerLab == oldSelf.spec.maxProposalsPerLab
+            : !has(oldSelf.spec.maxProposalsPerLab))'
           message: cannot change once the call has opened
           fieldPath: .spec.maxProposalsPerLab

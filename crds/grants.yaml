@@ -389,27 +389,33 @@ spec:
             default:
               observedGeneration: -1
         x-kubernetes-validations:
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Pending'] || self.spec.?city == oldSelf.spec.?city
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.city) ? has(oldSelf.spec.city)
+            && self.spec.city == oldSelf.spec.city : !has(oldSelf.spec.city))'
           message: cannot change once the grant is funded
           fieldPath: .spec.city
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Pending'] || self.spec.?task == oldSelf.spec.?task
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.task) ? has(oldSelf.spec.task)
+            && self.spec.task == oldSelf.spec.task : !has(oldSelf.spec.task))'
           message: cannot change once the grant is funded
           fieldPath: .spec.task
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Pending'] || self.spec.?brief == oldSelf.spec.?brief
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.brief) ?
+            has(oldSelf.spec.brief) && self.spec.brief == oldSelf.spec.brief : !has(oldSelf.spec.brief))'
           message: cannot change once the grant is funded
           fieldPath: .spec.brief
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Pending'] || self.spec.?environment == oldSelf.spec.?environment
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.environment)
+            ? has(oldSelf.spec.environment) && self.spec.environment == oldSelf.spec.environment : !has(oldSelf.spec.environment))'
           message: cannot change once the grant is funded
           fieldPath: .spec.environment
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Pending'] || self.spec.?proposal == oldSelf.spec.?proposal
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.proposal)
+            ? has(oldSelf.spec.proposal) && self.spec.proposal == oldSelf.spec.proposal : !has(oldSelf.spec.proposal))'
           message: cannot change once the grant is funded
           fieldPath: .spec.proposal
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Pending'] || self.spec.budget >= oldSelf.spec.budget
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || self.spec.budget >= oldSelf.spec.budget'
           message: may only be raised once the grant is funded
           fieldPath: .spec.budget
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Pending'] || self.spec.runs >= oldSelf.spec.runs
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || self.spec.runs >= oldSelf.spec.runs'
           message: may only be raised once the grant is funded
           fieldPath: .spec.runs
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Pending'] || self.spec.?runTemplate == oldSelf.spec.?runTemplate
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.runTemplate)
+            ? has(oldSelf.spec.runTemplate) && self.spec.runTemplate == oldSelf.spec.runTemplate : !has(oldSelf.spec.runTemplate))'
           message: cannot change once the grant is funded
           fieldPath: .spec.runTemplate

@@ -333,15 +333,17 @@ spec:
             default:
               observedGeneration: -1
         x-kubernetes-validations:
-        - rule: self.spec.?grant == oldSelf.spec.?grant
+        - rule: '(has(self.spec.grant) ? has(oldSelf.spec.grant) && self.spec.grant == oldSelf.spec.grant : !has(oldSelf.spec.grant))'
           message: cannot change once the run is made
           fieldPath: .spec.grant
-        - rule: self.spec.?seed == oldSelf.spec.?seed
+        - rule: '(has(self.spec.seed) ? has(oldSelf.spec.seed) && self.spec.seed == oldSelf.spec.seed : !has(oldSelf.spec.seed))'
           message: cannot change once the run is made
           fieldPath: .spec.seed
-        - rule: self.spec.?resumeFrom == oldSelf.spec.?resumeFrom
+        - rule: '(has(self.spec.resumeFrom) ? has(oldSelf.spec.resumeFrom) && self.spec.resumeFrom == oldSelf.spec.resumeFrom
+            : !has(oldSelf.spec.resumeFrom))'
           message: cannot change once the run is made
           fieldPath: .spec.resumeFrom
-        - rule: self.spec.?limits == oldSelf.spec.?limits
+        - rule: '(has(self.spec.limits) ? has(oldSelf.spec.limits) && self.spec.limits == oldSelf.spec.limits :
+            !has(oldSelf.spec.limits))'
           message: cannot change once the run is made
           fieldPath: .spec.limits

@@ -355,8 +355,9 @@ spec:
             - message: at least one sub-task must be primary
               rule: self.subtasks.exists(s, s.primary)
             - message: the grader's files cannot be in the image that the agent works in
-              rule: '!self.grader.?files.?path.hasValue() || self.grader.files.?image.orValue(self.grader.?image.orValue(''''))
-                != self.?environment.?image.orValue('''') && (has(self.grader.files.image) || has(self.grader.image))'
+              rule: '!has(self.grader.files) || !has(self.grader.files.path) || (has(self.grader.files.image) ?
+                !has(self.environment.image) || self.grader.files.image != self.environment.image : has(self.grader.image)
+                && (!has(self.environment.image) || self.grader.image != self.environment.image))'
             description: The problem and its grader.
           status:
             properties:

@@ -1,4 +1,4 @@
-"""Writes the CRDs and the API reference from the models. With --check, fails if they are out of date."""
+"""Writes the CRDs, the chart's schema and the API reference. With --check, fails if they are out of date."""
 
 import argparse
 import json
@@ -10,6 +10,7 @@ import yaml
 
 from grantry.api import crds
 from grantry.api.kinds import RESOURCES
+from hack.values_schema import SCHEMA_PATH, values_schema
 
 ROOT = Path(__file__).parent.parent
 NOTICE = "Generated from operator/grantry/api by `make generate`. Do not edit."
@@ -45,7 +46,7 @@ def _reference() -> Iterator[str]:
 
 
 def generated_files() -> dict[Path, str]:
-    files = {ROOT / "docs/api.md": "\n".join(_reference()) + "\n"}
+    files = {ROOT / "docs/api.md": "\n".join(_reference()) + "\n", SCHEMA_PATH: values_schema()}
     for resource in RESOURCES:
         # Through JSON, so that shared parts are written out and not as YAML aliases.
         definition = json.loads(json.dumps(crds.definition(resource)))

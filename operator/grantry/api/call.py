@@ -133,6 +133,7 @@ class Call(Resource):
 
     plural = "calls"
     short_names = ("rfp",)
+    final_phases = ("Completed",)
     columns = (
         Column("City", ".spec.city", wide=True),
         PHASE,

@@ -49,12 +49,15 @@ def _structural(node: Schema, definitions: Schema, *, defaults: bool) -> Schema:
 
 def _freeze_rules(freeze: Freeze, fields: list[str]) -> Iterator[Schema]:
     """On the root, where a rule can read the phase, and sees an optional field come or go."""
-    thawed = f"oldSelf.?status.?phase.orValue('') in {['', *freeze.until]} || " if freeze.until else ""
+    thawed = ""
+    if freeze.until:
+        thawed = f"!has(oldSelf.status.phase) || oldSelf.status.phase in {list(freeze.until)} || "
     for field in fields:
         if field in freeze.raisable:
             rule, message = f"self.spec.{field} >= oldSelf.spec.{field}", "may only be raised"
         elif field not in freeze.editable:
-            rule, message = f"self.spec.?{field} == oldSelf.spec.?{field}", "cannot change"
+            new, old = f"self.spec.{field}", f"oldSelf.spec.{field}"
+            rule, message = f"(has({new}) ? has({old}) && {new} == {old} : !has({old}))", "cannot change"
         else:
             continue
         yield {

@@ -63,6 +63,7 @@ class Grant(Resource):
 
     plural = "grants"
     short_names = ("gr",)
+    final_phases = ("Settled",)
     columns = (
         Column("City", ".spec.city", wide=True),
         Column("Task", ".spec.task"),

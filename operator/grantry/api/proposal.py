@@ -82,6 +82,7 @@ class Proposal(Resource):
 
     plural = "proposals"
     short_names = ("prop",)
+    final_phases = ("Funded", "Rejected", "Declined")
     columns = (
         Column("Call", ".spec.call", wide=True),
         Column("Lab", ".spec.lab"),

@@ -76,6 +76,7 @@ class Resource(Model):
     short_names: ClassVar[tuple[str, ...]]
     columns: ClassVar[tuple[Column, ...]]
     freeze: ClassVar[Freeze | None] = None
+    final_phases: ClassVar[tuple[str, ...]] = ()
 
     metadata: Metadata
     status: Status = Status()
@@ -87,6 +88,10 @@ class Resource(Model):
     @property
     def namespace(self) -> str:
         return self.metadata.namespace
+
+    @property
+    def finished(self) -> bool:
+        return getattr(self.status, "phase", None) in self.final_phases
 
     @property
     def deleting(self) -> bool:

@@ -101,6 +101,7 @@ class ResearchRun(Resource):
 
     plural = "researchruns"
     short_names = ("run", "runs")
+    final_phases = ("Completed", "Failed")
     columns = (
         Column("Grant", ".spec.grant", wide=True),
         PHASE,

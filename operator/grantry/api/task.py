@@ -89,9 +89,10 @@ class TaskSpec(Model):
         json_schema_extra=rules(
             ("self.subtasks.exists(s, s.primary)", "at least one sub-task must be primary"),
             (
-                "!self.grader.?files.?path.hasValue() || self.grader.files.?image.orValue("
-                "self.grader.?image.orValue('')) != self.?environment.?image.orValue('') && "
-                "(has(self.grader.files.image) || has(self.grader.image))",
+                "!has(self.grader.files) || !has(self.grader.files.path) || (has(self.grader.files.image) ? "
+                "!has(self.environment.image) || self.grader.files.image != self.environment.image : "
+                "has(self.grader.image) && "
+                "(!has(self.environment.image) || self.grader.image != self.environment.image))",
                 "the grader's files cannot be in the image that the agent works in",
             ),
         )

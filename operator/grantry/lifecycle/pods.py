@@ -14,11 +14,14 @@ type Json = dict[str, Any]
 INTERRUPTED = f"{GROUP}/interrupted"
 INTERRUPTED_DETAIL = f"{GROUP}/interrupted-detail"
 
+JOB_LABEL = "batch.kubernetes.io/job-name"
+
 Cause = Literal[
     "Exited",  # its program ended by itself
     "Deadline",
     "Halted",  # by suspension, deletion or the horizon
     "Disrupted",  # evicted, deleted by someone else, or lost with its node
+    "Overloaded",  # the work itself used more disk or memory than the pod had
     "Crashed",  # one of our containers failed
     "ImageUnavailable",
     "NotIsolated",
@@ -52,6 +55,22 @@ def _time(text: str | None) -> datetime | None:
 @dataclass(frozen=True)
 class PodView:
     raw: Json
+
+    @property
+    def name(self) -> str:
+        return str(self.raw["metadata"]["name"])
+
+    @property
+    def namespace(self) -> str:
+        return str(self.raw["metadata"]["namespace"])
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return self.raw["metadata"].get("labels") or {}
+
+    @property
+    def job(self) -> str:
+        return self.labels.get(JOB_LABEL, "")
 
     @property
     def _status(self) -> Json:
@@ -110,11 +129,7 @@ class PodView:
     @property
     def fatal(self) -> Trouble | None:
         """A fault that another attempt would only repeat."""
-        # Once the agent has run, the sandbox's exits are the agent's doing.
-        suspects = [
-            each for each in self._containers if each["name"] != containers.SANDBOX or not self._main_ran
-        ]
-        for each in suspects:
+        for each in self._containers:
             for ended in (
                 each["state"].get("terminated", {}),
                 each.get("lastState", {}).get("terminated", {}),
@@ -158,15 +173,18 @@ class PodView:
             return Trouble("Exited", "")
         if self._status.get("reason") == "DeadlineExceeded":
             return Trouble("Deadline", "The pod reached its deadline.")
+        if self._status.get("reason") == "Evicted" and "exceed" in self._status.get("message", ""):
+            return Trouble("Overloaded", self._status["message"])
         disruption = self._condition("DisruptionTarget").get("message") or self._status.get("message")
         if disruption or self.deleted or not self.terminal:
             return Trouble("Disrupted", disruption or "The pod was deleted, or its node was lost.")
-        ours = (each for each in self._containers if each["name"] != containers.SANDBOX)
-        failures = (each["state"].get("terminated", {}) for each in ours)
-        failure = next((each for each in failures if each.get("exitCode")), {})
-        return Trouble(
-            "Crashed", failure.get("message", "").strip()[-2000:] or failure.get("reason", "The pod failed.")
-        )
+        for each in self._containers:
+            ended = each["state"].get("terminated", {})
+            if ended.get("exitCode") and each["name"] != containers.SANDBOX:
+                message = ended.get("message", "").strip()[-2000:] or ended.get("reason", "")
+                runs_the_work = each["name"] in (containers.PREPARE, containers.GRADE)
+                return Trouble("Overloaded" if runs_the_work else "Crashed", f"{each['name']}: {message}")
+        return Trouble("Crashed", "The pod failed.")
 
     def given_up_at(self, allowed: int) -> datetime | None:
         return self.started_at + timedelta(seconds=allowed) + _NODE_SILENCE if self.started_at else None

@@ -10,12 +10,12 @@ from grantry.lifecycle.pods import Ending, PodView, Trouble
 from grantry.protocol.outcomes import Conclusion
 from grantry.protocol.plans import RunPlan, Stage
 
-TRIES = 5  # of a stage whose pod keeps crashing
+TRIES: dict[Stage, int] = {"agent": 5, "grader": 3, "inspector": 3}  # of a pod that keeps failing
 _IMAGE_PATIENCE = timedelta(seconds=20)
 _POD_PATIENCE = timedelta(seconds=15)
 _CHECKS_AFTER_HORIZON = timedelta(hours=1)
 _LONGEST_PAUSE = 60
-_PHASES: dict[Stage, RunPhase] = {"agent": "Pending", "grader": "Grading", "inspector": "Inspecting"}
+PHASES: dict[Stage, RunPhase] = {"agent": "Pending", "grader": "Grading", "inspector": "Inspecting"}
 
 
 @dataclass(frozen=True)
@@ -86,9 +86,10 @@ class MakeJob:
 
 @dataclass(frozen=True)
 class FindPod:
-    """The Job was made, and has no pod in sight."""
+    """The Job may have been made, and has no pod in sight."""
 
     attempt: Attempt
+    unwanted: bool
 
 
 @dataclass(frozen=True)
@@ -165,12 +166,12 @@ def stop_reason(facts: RunFacts, now: datetime) -> str | None:
 
 
 def _attend(facts: RunFacts, attempt: Attempt, now: datetime) -> Step:
-    phase, pod, cutoff = _PHASES[attempt.stage], facts.pod, _cutoff(facts, attempt.stage)
+    phase, pod, cutoff = PHASES[attempt.stage], facts.pod, _cutoff(facts, attempt.stage)
     halt = _halt(facts, now)
     unwanted = halt.message if halt else "The call's horizon has passed." if _past(cutoff, now) else None
     if pod is None:
         if unwanted or attempt.started_at or (attempt.launched and now >= attempt.created_at + _POD_PATIENCE):
-            return FindPod(attempt)
+            return FindPod(attempt, bool(unwanted))
         if not attempt.launched:
             return MakeJob(attempt)
         return Wait(
@@ -211,7 +212,7 @@ def _begin(facts: RunFacts, stage: Stage, now: datetime) -> Step:
         again = last.ended_at + timedelta(seconds=min(2**setbacks, _LONGEST_PAUSE))
         if now < again:
             return Wait(
-                _PHASES[stage], last.ending.cause, f"{last.ending.message} It will be tried again.", again
+                PHASES[stage], last.ending.cause, f"{last.ending.message} It will be tried again.", again
             )
     paid = facts.plan.pods[stage].seconds
     if stage != "agent":
@@ -226,11 +227,15 @@ def _hopeless(facts: RunFacts, stage: Stage) -> Finish | None:
         blame = "The task is at fault" if endings[-1].cause == "TaskFault" else "The cluster is at fault"
         return _failed(endings[-1].cause, f"{blame}: {endings[-1].message}")
     # The agent's time bounds its evictions. Nothing else bounds a check's.
-    counted = ("Crashed", "Exited") if stage == "agent" else ("Crashed", "Exited", "Disrupted", "Deadline")
+    counted = (
+        ("Crashed", "Exited")
+        if stage == "agent"
+        else ("Crashed", "Exited", "Disrupted", "Deadline", "Overloaded")
+    )
     failures = [each for each in endings if each.cause in counted]
-    if len(failures) >= (TRIES if stage == "agent" else TRIES - 2):
-        message = f"The platform is at fault: the {stage}'s pod failed {len(failures)} times. {failures[-1].message}"
-        return _failed("PlatformFault", message)
+    if len(failures) >= TRIES[stage]:
+        message = f"the {stage}'s pod failed {len(failures)} times. {failures[-1].message}"
+        return _failed("PlatformFault", f"The platform is at fault: {message}")
     return None
 
 

@@ -9,6 +9,7 @@ from openai.types.shared_params import ResponseFormatJSONSchema
 from pydantic import BaseModel, ValidationError
 
 from grantry.llm.prompts import templates
+from grantry.protocol.faults import describe
 
 TRIES = 3
 
@@ -36,8 +37,7 @@ def _read[Shape: BaseModel](completion: ChatCompletion, shape: type[Shape], cont
     try:
         return shape.model_validate_json(choice.message.content or "", context=context)
     except ValidationError as error:
-        faults = (f"{'.'.join(map(str, each['loc'])) or 'answer'}: {each['msg']}" for each in error.errors())
-        raise BadAnswerError(f"the answer was malformed ({'; '.join(faults)[:500]})") from None
+        raise BadAnswerError(f"the answer was malformed ({describe(error)})") from None
 
 
 async def ask[Shape: BaseModel](

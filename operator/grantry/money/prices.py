@@ -14,6 +14,7 @@ from grantry.money.amounts import micros
 from grantry.protocol.plans import PodPlan, RunPlan, Snapshot
 
 _SMALL = Machine(cpus=1, memory="1Gi")  # a grader's default, and the inspector's
+_GRADER_HANDLING = 120  # seconds to pull images, copy the workspace and post the result
 _GIB = 2**30
 
 
@@ -63,7 +64,7 @@ def plan_run(template: RunTemplate, snapshot: Snapshot, models: CityModels, sett
         disk=size_in_bytes(limits.disk or settings.run_defaults.disk),
         pods={
             "agent": _pod(limits, usual, work + setup, snapshot),
-            "grader": _pod(grader, _SMALL, seconds(grader.duration), snapshot),
+            "grader": _pod(grader, _SMALL, seconds(grader.duration) + _GRADER_HANDLING, snapshot),
             "inspector": _pod(_SMALL, _SMALL, seconds(settings.inspection.duration), snapshot),
         },
     )

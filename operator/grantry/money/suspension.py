@@ -46,6 +46,9 @@ def room_after(room: int, earlier_requests: Iterable[int]) -> int:
     return room
 
 
-def pool_under_cap(pool: int, cap: int, older: Iterable[int], taken_by_others: int) -> int:
-    """A namespace's `maxPool` goes to its cities oldest first. `older` is what each earlier one wants."""
-    return min(pool, max(cap - sum(older) - taken_by_others, 0))
+def pool_under_cap(pool: int, cap: int, taken: Iterable[int]) -> int:
+    """A namespace's `maxPool` goes to its cities oldest first.
+
+    `taken` has the pool of each older city, and the spending of each newer or deleted one.
+    """
+    return min(pool, max(cap - sum(taken), 0))

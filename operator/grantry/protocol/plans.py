@@ -30,6 +30,16 @@ class Snapshot(Model):
     gpu_types: dict[str, GpuType]
     default_gpu_type: str
 
+    def with_images_of(self, other: "Snapshot") -> "Snapshot":
+        mended = self.model_copy(deep=True)
+        mended.environment.image = other.environment.image
+        if (task := mended.task) and (fresh := other.task):
+            task.environment.image, task.grader.image = fresh.environment.image, fresh.grader.image
+            for files, source in ((task.files, fresh.files), (task.grader.files, fresh.grader.files)):
+                if files and files.path and source and source.path:
+                    files.image = source.image
+        return mended
+
 
 class PodPlan(Model):
     """One stage's pod. `cpus` and `memory` are for the task's containers; ours come on top."""

@@ -1,7 +1,7 @@
 """Where each answer to a call stands, before the award and after it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from grantry.api.fields import Model
@@ -15,7 +15,7 @@ from grantry.society.awards import Applicant, Entry, Placing, award
 class Submission:
     name: str  # of its Proposal
     applicant: Applicant
-    answer: Answer
+    answer: Answer = field(hash=False)
 
 
 class Decision(Model):
@@ -27,10 +27,6 @@ class Decision(Model):
     score: float | None = None
     rank: int | None = None
     grant: str | None = None
-
-
-def rejection(reason: str, message: str, cost: int | None = None) -> Decision:
-    return Decision(phase="Rejected", reason=reason, message=message, cost=cost)
 
 
 def _placed(scored: Decision, placing: Placing, minimum: float) -> Decision:

@@ -15,7 +15,8 @@ with entries as (
     from entries, unnest(path) ancestor group by ancestor
 ), claims as (
     select parent_id as id, bool_or(state <> 'Closed') as live,
-           sum(case when state in ('Open', 'Stopping') then greatest(credit_limit, used) else used end) as claimed
+           sum(case when state in ('Open', 'Stopping') then greatest(credit_limit, used) else used end)
+               as claimed
     from entries join totals using (id) group by parent_id
 )
 select format('%s %s (account %s) %s', a.kind, a.name, a.id, fault)
@@ -42,4 +43,4 @@ async def spending_by_kind(db: Reader, city_id: int) -> dict[str, int]:
            where under(a.path, array[$1::bigint]) and j.kind <> 'limit' group by j.kind order by j.kind""",
         city_id,
     )
-    return {kind: amount for kind, amount in rows}
+    return {row["kind"]: row["sum"] for row in rows}

@@ -59,16 +59,18 @@ async def load(db: Reader, call_id: int) -> CallRecord:
     )
 
 
-async def awarded_at(db: Reader, call_id: int) -> datetime | None:
-    moment: datetime | None = await db.fetchval("select awarded_at from calls where account_id = $1", call_id)
-    return moment
+async def name_and_award_time(db: Reader, call_id: int) -> tuple[str, datetime]:
+    query = "select name, awarded_at from calls join accounts on id = account_id where id = $1"
+    (row,) = await db.fetch(query, call_id)
+    return row["name"], row["awarded_at"]
 
 
 async def save_answer(db: Reader, call_id: int, submission: Submission, *, published: bool) -> None:
     """Replaces the author's earlier answer, if any. One that comes after the award is dropped."""
     await db.execute(
         """insert into proposals (call_id, name, lab, investigator, answer, published)
-           select account_id, $2, $3, $4, $5, $6 from calls where account_id = $1 and awarded_at is null for share
+           select account_id, $2, $3, $4, $5, $6 from calls
+           where account_id = $1 and awarded_at is null for share
            on conflict (call_id, lab, investigator) do update set name = $2, answer = $5, published = $6""",
         call_id,
         submission.name,
@@ -79,10 +81,8 @@ async def save_answer(db: Reader, call_id: int, submission: Submission, *, publi
     )
 
 
-async def mark_published(db: Reader, call_id: int, names: list[str]) -> None:
-    await db.execute(
-        "update proposals set published = true where call_id = $1 and name = any($2)", call_id, names
-    )
+async def mark_published(db: Reader, call_id: int, name: str) -> None:
+    await db.execute("update proposals set published = true where call_id = $1 and name = $2", call_id, name)
 
 
 async def stop_taking_answers(db: Reader, call_id: int, invited: list[Applicant]) -> None:

@@ -67,9 +67,9 @@ async def in_namespace(pool: Pool, namespace: str) -> list[Account]:
 
 
 async def live_accounts(pool: Pool) -> dict[tuple[Kind, str, str], int]:
-    """Every call, grant and run that is not closed, and its city, with what its open purses have used."""
+    """Every call, grant and run that is not closed, and its city, with what its open purses have spent."""
     rows = await pool.fetch(
-        """select a.kind, a.namespace, a.name, sum(live.spent + live.held * (live.state <> 'Open')::int)::bigint
+        """select a.kind, a.namespace, a.name, sum(live.spent)::bigint
            from accounts live join accounts a on a.id = any(live.path) and a.kind <> 'purse' and not a.retired
            where live.state <> 'Closed' and live.kind <> 'city' group by a.id"""
     )

@@ -45,7 +45,16 @@ async def unpublished(db: Reader, call_id: int) -> dict[str, int]:
            where parent_id = $1 and not published and state <> 'Closed'""",
         call_id,
     )
-    return {name: grant_id for name, grant_id in rows}
+    return {row["name"]: row["id"] for row in rows}
+
+
+async def names_in_use(db: Reader, call_id: int) -> list[str]:
+    query = "select name from accounts where parent_id = $1 and kind = 'grant' and not retired"
+    return [row["name"] for row in await db.fetch(query, call_id)]
+
+
+async def namespace_of(db: Reader, grant_id: int) -> str:
+    return str(await db.fetchval("select namespace from grants where account_id = $1", grant_id))
 
 
 async def mark_published(db: Reader, grant_id: int) -> None:
@@ -63,8 +72,7 @@ async def replace_snapshot(db: Reader, grant_id: int, snapshot: Snapshot) -> Non
 async def run_plans(db: Reader, grant_id: int) -> list[tuple[RunPlan, bool]]:
     """Of each run that has a volume, the plan and whether the run is over."""
     rows = await db.fetch(
-        """select plan, state = 'Closed' from runs join accounts on id = account_id
-           where grant_id = $1 and not retired""",
+        "select plan, state = 'Closed' from runs join accounts on id = account_id where grant_id = $1",
         grant_id,
     )
     return [(RunPlan.model_validate(plan), over) for plan, over in rows]

@@ -16,7 +16,8 @@ async def issue(
 ) -> str:
     token = f"grantry-{secrets.token_hex(24)}"
     await db.execute(
-        "insert into tokens (digest, scope, purse_id, model, run_id, attempt_id) values ($1, $2, $3, $4, $5, $6)",
+        """insert into tokens (digest, scope, purse_id, model, run_id, attempt_id)
+           values ($1, $2, $3, $4, $5, $6)""",
         token_digest(token),
         scope,
         purse_id,

@@ -74,7 +74,8 @@ async def insert(
                from nextval('accounts_id_seq') next(id) left join accounts parent on parent.id = $1
                returning id
            )
-           insert into journal (account_id, kind, amount) select id, 'limit', $5 from made returning account_id""",
+           insert into journal (account_id, kind, amount) select id, 'limit', $5 from made
+           returning account_id""",
         parent_id,
         namespace,
         kind,
@@ -104,7 +105,10 @@ async def _make_room(db: Connection, parent_id: int, amount: int) -> None:
     elif parent.state != "Open":
         raise SuspendedError
     elif (missing := amount - available(parent.limit, await children(db, parent_id))) > 0:
-        raise ShortError(parent, missing)
+        if parent.kind != "call" or not parent.closed_at:
+            raise ShortError(parent, missing)
+        # A completed call has returned its budget: it only passes the pool's credit to reopened grants.
+        await raise_limit(db, parent_id, parent.limit + missing)
 
 
 async def open_account(db: Connection, parent_id: int, kind: Kind, name: str, limit: int) -> int:
@@ -130,20 +134,29 @@ async def raise_limit(db: Connection, account_id: int, limit: int) -> None:
         await write_limit(db, account_id, limit)
 
 
+async def resize_purse(db: Connection, purse_id: int, limit: int) -> None:
+    """Raises a purse, or lowers it as far as what it has used allows."""
+    await _lock_tree(db, purse_id)
+    purse = await get(db, purse_id)
+    if limit < purse.limit:
+        await write_limit(db, purse_id, min(max(limit, purse.used), purse.limit))
+    await raise_limit(db, purse_id, limit)
+
+
 async def reopen(db: Connection, account_id: int, limit: int) -> None:
     account = await get(db, account_id)
     if account.state == "Closed":
         await _make_room(db, account.parent_id, max(limit - account.used, 0))
         await write_limit(db, account_id, limit)
-        await db.execute("update accounts set state = 'Open', closed_at = null where id = $1", account_id)
+        await db.execute("update accounts set state = 'Open' where id = $1", account_id)
 
 
 async def _lock_tree(db: Connection, account_id: int) -> list[Any]:
-    """In the order that the gateway locks purses in, so that neither can deadlock the other."""
+    """In the order that the gateway locks purses, so that neither can deadlock the other."""
     return await db.fetch(
-        """select id, kind, held from accounts
-           where under(path, (select path from accounts where id = $1)) and state <> 'Closed'
-           order by id for no key update""",
+        """select a.id, a.kind, a.held from accounts a, accounts root
+           where root.id = $1 and under(a.path, root.path) and a.state <> 'Closed'
+           order by a.id for no key update of a""",
         account_id,
     )
 
@@ -152,7 +165,8 @@ async def set_state(db: Connection, account_id: int, state: State) -> None:
     """For the account and all that is not closed below it, so that a model call need only read its purse."""
     ids = [row["id"] for row in await _lock_tree(db, account_id)]
     await db.execute(
-        "update accounts set state = $2, closed_at = case when $2 = 'Closed' then now() end where id = any($1)",
+        """update accounts set state = $2, closed_at = case when $2 = 'Closed' then now() else closed_at end
+           where id = any($1)""",
         ids,
         state,
     )
@@ -163,9 +177,8 @@ async def close(db: Connection, account_id: int) -> bool:
     tree = await _lock_tree(db, account_id)
     # No new holds, so that those in flight drain even if the account cannot close yet.
     await db.execute(
-        "delete from tokens where purse_id in (select id from accounts where $1 in (id, parent_id) and id = any($2))",
+        "delete from tokens where purse_id in (select id from accounts where id = $1 or parent_id = $1)",
         account_id,
-        [row["id"] for row in tree],
     )
     if any(row["held"] or (row["kind"] != "purse" and row["id"] != account_id) for row in tree):
         return False
@@ -176,8 +189,8 @@ async def close(db: Connection, account_id: int) -> bool:
 async def retire(db: Connection, account_id: int) -> None:
     """Frees the names of a closed account and those below it. What they spent stays spent."""
     await db.execute(
-        """update accounts set retired = true
-           where under(path, (select path from accounts where id = $1 and state = 'Closed')) and not retired""",
+        """update accounts a set retired = true from accounts root
+           where root.id = $1 and root.state = 'Closed' and under(a.path, root.path)""",
         account_id,
     )
 
@@ -196,7 +209,8 @@ async def charge(
                select id, least($3, greatest(credit_limit - spent - held, 0)) as amount
                from accounts where id = $1 for no key update
            ), entry as (
-               insert into journal (account_id, kind, amount, key, detail) select id, $2, amount, $4, $5 from purse
+               insert into journal (account_id, kind, amount, key, detail)
+               select id, $2, amount, $4, $5 from purse
                on conflict (key) do nothing returning amount
            )
            update accounts set spent = spent + entry.amount from entry where id = $1""",

@@ -107,6 +107,11 @@ async def bill(db: Connection, run_id: int, plan: RunPlan, attempt: Attempt, end
         attempt.id,
         ending.to_json(),
     )
+    if attempt.stage == "grader" and ending.cause == "Overloaded":
+        # The agent's code or files brought the pod down, and would again: the work earns nothing.
+        grading = Grading(problem=f"The work overloaded the grader's pod. {ending.message}"[:4000])
+        query = "update runs set grading = $2 where account_id = $1 and grading is null"
+        await db.execute(query, run_id, grading.to_json())
     purse = (await ledger.purses(db, run_id))["compute" if attempt.stage == "agent" else "checks"]
     cost = prices.compute_cost(plan.pods[attempt.stage].hourly, ending.seconds)
     detail = {"job": attempt.job, "seconds": ending.seconds}
@@ -132,7 +137,8 @@ async def of_live_job(db: Reader, namespace: str, job: str) -> tuple[str, str] |
     """The namespace and name of the run that pays for a Job, if one does."""
     row = await db.fetchrow(
         """select a.namespace, a.name from attempts join accounts a on a.id = run_id
-           join grants g on g.account_id = a.parent_id where job = $2 and ended_at is null and g.namespace = $1""",
+           join grants g on g.account_id = a.parent_id
+           where job = $2 and ended_at is null and g.namespace = $1""",
         namespace,
         job,
     )

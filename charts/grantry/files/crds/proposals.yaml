@@ -307,38 +307,47 @@ spec:
             default:
               observedGeneration: -1
         x-kubernetes-validations:
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Submitted', 'Declined'] || self.spec.?decision == oldSelf.spec.?decision
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Submitted'', ''Declined''] || (has(self.spec.decision)
+            ? has(oldSelf.spec.decision) && self.spec.decision == oldSelf.spec.decision : !has(oldSelf.spec.decision))'
           message: cannot change once the proposal is scored
           fieldPath: .spec.decision
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Submitted', 'Declined'] || self.spec.?title == oldSelf.spec.?title
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Submitted'', ''Declined''] || (has(self.spec.title)
+            ? has(oldSelf.spec.title) && self.spec.title == oldSelf.spec.title : !has(oldSelf.spec.title))'
           message: cannot change once the proposal is scored
           fieldPath: .spec.title
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Submitted', 'Declined'] || self.spec.?method == oldSelf.spec.?method
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Submitted'', ''Declined''] || (has(self.spec.method)
+            ? has(oldSelf.spec.method) && self.spec.method == oldSelf.spec.method : !has(oldSelf.spec.method))'
           message: cannot change once the proposal is scored
           fieldPath: .spec.method
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Submitted', 'Declined'] || self.spec.?prediction ==
-            oldSelf.spec.?prediction
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Submitted'', ''Declined''] || (has(self.spec.prediction)
+            ? has(oldSelf.spec.prediction) && self.spec.prediction == oldSelf.spec.prediction : !has(oldSelf.spec.prediction))'
           message: cannot change once the proposal is scored
           fieldPath: .spec.prediction
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Submitted', 'Declined'] || self.spec.?argument == oldSelf.spec.?argument
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Submitted'', ''Declined''] || (has(self.spec.argument)
+            ? has(oldSelf.spec.argument) && self.spec.argument == oldSelf.spec.argument : !has(oldSelf.spec.argument))'
           message: cannot change once the proposal is scored
           fieldPath: .spec.argument
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Submitted', 'Declined'] || self.spec.?limits == oldSelf.spec.?limits
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Submitted'', ''Declined''] || (has(self.spec.limits)
+            ? has(oldSelf.spec.limits) && self.spec.limits == oldSelf.spec.limits : !has(oldSelf.spec.limits))'
           message: cannot change once the proposal is scored
           fieldPath: .spec.limits
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Submitted', 'Declined'] || self.spec.?cites == oldSelf.spec.?cites
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Submitted'', ''Declined''] || (has(self.spec.cites)
+            ? has(oldSelf.spec.cites) && self.spec.cites == oldSelf.spec.cites : !has(oldSelf.spec.cites))'
           message: cannot change once the proposal is scored
           fieldPath: .spec.cites
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Submitted', 'Declined'] || self.spec.?verifies == oldSelf.spec.?verifies
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Submitted'', ''Declined''] || (has(self.spec.verifies)
+            ? has(oldSelf.spec.verifies) && self.spec.verifies == oldSelf.spec.verifies : !has(oldSelf.spec.verifies))'
           message: cannot change once the proposal is scored
           fieldPath: .spec.verifies
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Submitted', 'Declined'] || self.spec.?call == oldSelf.spec.?call
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Submitted'', ''Declined''] || (has(self.spec.call)
+            ? has(oldSelf.spec.call) && self.spec.call == oldSelf.spec.call : !has(oldSelf.spec.call))'
           message: cannot change once the proposal is scored
           fieldPath: .spec.call
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Submitted', 'Declined'] || self.spec.?lab == oldSelf.spec.?lab
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Submitted'', ''Declined''] || (has(self.spec.lab)
+            ? has(oldSelf.spec.lab) && self.spec.lab == oldSelf.spec.lab : !has(oldSelf.spec.lab))'
           message: cannot change once the proposal is scored
           fieldPath: .spec.lab
-        - rule: oldSelf.?status.?phase.orValue('') in ['', 'Submitted', 'Declined'] || self.spec.?investigator ==
-            oldSelf.spec.?investigator
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Submitted'', ''Declined''] || (has(self.spec.investigator)
+            ? has(oldSelf.spec.investigator) && self.spec.investigator == oldSelf.spec.investigator : !has(oldSelf.spec.investigator))'
           message: cannot change once the proposal is scored
           fieldPath: .spec.investigator

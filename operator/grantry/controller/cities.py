@@ -1,0 +1,130 @@
+"""The City reconciler: tells the ledger the pool, and shows the balance."""
+
+from grantry.api.call import Call
+from grantry.api.city import City, CityCredit, CityStatus
+from grantry.api.grant import Grant
+from grantry.api.resource import Printed
+from grantry.controller.queue import Key
+from grantry.controller.reporting import Blocked, report
+from grantry.controller.requirements import require_models
+from grantry.controller.world import Government, World, key_of
+from grantry.lifecycle.conditions import Readiness, listing
+from grantry.money.accounts import Account
+from grantry.money.amounts import dollars, micros, printed
+from grantry.money.suspension import pool_under_cap
+from grantry.store import cities, ledger
+
+
+async def _pool(world: World, city: City) -> int:
+    """The mayor's figure, or what the namespace's maxPool leaves of it."""
+    tenant, pool = world.settings.tenants.get(city.namespace), micros(city.spec.pool)
+    if not tenant or tenant.max_pool is None:
+        return pool
+    # Deleted cities count too: a new name must not bring a new allowance.
+    taken = {each.name: each.spent for each in await cities.in_namespace(world.db, city.namespace)}
+    for other in world.cache.cities.under(city.namespace):
+        if (other.metadata.creation_timestamp, other.name) < (city.metadata.creation_timestamp, city.name):
+            taken[other.name] = max(taken.get(other.name, 0), micros(other.spec.pool))
+    taken.pop(city.name, None)
+    return pool_under_cap(pool, micros(tenant.max_pool), taken.values())
+
+
+async def _lost_spending(world: World, city: City, account: Account) -> Readiness | None:
+    """A status that shows more than the ledger means that an older database was restored."""
+    shown = micros(city.status.credit.spent) if city.status.credit else 0
+    if shown <= account.spent:
+        return None
+    name = f"{city.namespace}/{city.name}"
+    if micros(world.settings.acknowledged_spending.get(name, 0)) == shown:
+        await cities.book_lost_spending(world.db, account.id, shown)
+        return None
+    message = (
+        f"The ledger has {printed(account.spent)} spent, but this city had spent {printed(shown)}. "
+        "It is frozen until an admin restores a later database, or sets the chart's acknowledgedSpending "
+        f"for {name} to {dollars(shown):.6f}."
+    )
+    return Readiness("Stalled", "LedgerBehind", message)
+
+
+def _has_object(world: World, namespace: str, account: Account) -> bool:
+    table = world.cache.calls if account.kind == "call" else world.cache.grants
+    return table.get(namespace, account.name) is not None
+
+
+def _readiness(world: World, city: City, treasury: cities.Treasury) -> Readiness:
+    live = [each for each in treasury.accounts if each.state != "Closed"]
+    orphans = [f"{each.kind} {each.name}" for each in live if not _has_object(world, city.namespace, each)]
+    waiting = [
+        each.name for each in live if each.state != "Open" and _has_object(world, city.namespace, each)
+    ]
+    notes = [f"Suspended until the pool covers them: {listing(waiting)}."] * bool(waiting)
+    notes += [f"Suspended because their objects are gone: {listing(orphans)}."] * bool(orphans)
+    if treasury.pool < micros(city.spec.pool):
+        notes.insert(0, f"The namespace's maxPool limits the pool to {printed(treasury.pool)}.")
+    if city.spec.suspend:
+        return Readiness("Ready", "Suspended", "Nothing is spent while spec.suspend is true.")
+    if treasury.available < 0:
+        short = f"The pool is {printed(-treasury.available)} below what is spent and reserved."
+        return Readiness("Reconciling", "Overcommitted", " ".join([short, *notes]))
+    try:
+        require_models(world, dict(city.spec.models).values())
+    except Blocked as blocked:
+        return blocked.readiness
+    return Readiness("Ready", "Active", " ".join(notes) or "The city is open for calls.")
+
+
+def _status(city: City, treasury: cities.Treasury) -> CityStatus:
+    amounts = {"available": treasury.available, "reserved": treasury.reserved, "spent": treasury.spent}
+    return CityStatus(
+        phase="Suspended" if city.spec.suspend else "Overcommitted" if treasury.available < 0 else "Active",
+        credit=CityCredit(
+            pool=dollars(treasury.pool), **{name: dollars(each) for name, each in amounts.items()}
+        ),
+        printed=Printed(
+            budget=printed(treasury.pool), **{name: printed(each) for name, each in amounts.items()}
+        ),
+    )
+
+
+def _wake_members(
+    world: World, key: Key, government: Government | None, treasury: cities.Treasury | None
+) -> None:
+    accounts = treasury.accounts if treasury else []
+    states = [(each.id, each.state) for each in accounts if each.state != "Closed"]
+    if world.changed(key, (government, treasury and treasury.available, states)):
+        members: list[Call | Grant] = [
+            *world.cache.calls.under(*key[1:]),
+            *world.cache.grants.under(*key[1:]),
+        ]
+        for member in members:
+            if not member.finished:
+                world.queue.add(key_of(member))
+
+
+async def reconcile(world: World, key: Key) -> None:
+    if not (city := world.cache.cities.get(key.namespace, key.name)):
+        treasury = None
+        if account := await ledger.find(world.db, key.namespace, "city", key.name):
+            treasury = await cities.govern(world.db, account.id, account.limit, lambda _: False)
+        _wake_members(world, key, None, treasury)
+        return
+
+    account = await cities.found(world.db, key.namespace, key.name)
+    frozen, pool = await _lost_spending(world, city, account), await _pool(world, city)
+    stopped = (
+        frozen.message if frozen else f"The City {city.name} is suspended." if city.spec.suspend else None
+    )
+    may_spend = pool > 0 and not stopped
+    treasury = await cities.govern(
+        world.db, account.id, pool, lambda each: may_spend and _has_object(world, key.namespace, each)
+    )
+    government = world.governments[key] = Government(
+        city.metadata.uid, city.metadata.generation, account.id, stopped
+    )
+    _wake_members(world, key, government, treasury)
+    if any(each.state == "Stopping" for each in treasury.accounts):
+        world.queue.add_after(key, 0.5)
+    if frozen:  # the old figures are the evidence, so they stay
+        await report(world, city, city.status.model_copy(update={"phase": "Suspended"}), frozen)
+        return
+    await report(world, city, _status(city, treasury), _readiness(world, city, treasury))

@@ -1,0 +1,133 @@
+"""Puts questions to investigators and judges, in a bounded pool beside the reconcilers."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+import openai
+
+from grantry.controller.queue import Key, Queue
+from grantry.llm.structured import BadAnswerError
+from grantry.store import calls, issuing
+from grantry.store.database import UNAVAILABLE, Pool
+
+log = logging.getLogger(__name__)
+
+_AT_ONCE = 512
+_LONGEST_PAUSE = 60
+_GATHER_FOR = 0.1  # answers that come together cost one reconcile
+
+type Saver = Callable[[], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    model: str
+    ask: Callable[[openai.AsyncOpenAI], Awaitable[Saver]]
+
+
+@dataclass(frozen=True)
+class Payer:
+    call: Key
+    call_id: int
+    purse_id: int
+    stamp: str  # changes when the mayor edits the call or its city, or the purse is raised
+
+
+@dataclass(frozen=True)
+class Outage:
+    out_of_money: bool
+    message: str
+    stamp: str
+    retry_at: float
+
+
+@dataclass
+class _Sitting:
+    tasks: dict[str, asyncio.Task[None]] = field(default_factory=dict)
+    tokens: dict[str, str] = field(default_factory=dict)
+    outage: Outage | None = None
+    outages: int = 0
+
+
+class Deliberator:
+    def __init__(self, gateway_url: str, db: Pool, queue: Queue) -> None:
+        self._client = openai.AsyncOpenAI(base_url=f"{gateway_url}/v1", api_key="none", max_retries=1)
+        self._db, self._queue = db, queue
+        self._slots = asyncio.Semaphore(_AT_ONCE)
+        self._sittings: dict[int, _Sitting] = {}
+
+    def asking(self, call_id: int) -> set[str]:
+        """Read this before loading the answers: a question that ends in between must not be asked twice."""
+        sitting = self._sittings.setdefault(call_id, _Sitting())
+        sitting.tasks = {question: task for question, task in sitting.tasks.items() if not task.done()}
+        return set(sitting.tasks)
+
+    async def put(self, payer: Payer, questions: list[Question]) -> Outage | None:
+        """Starts the questions, unless the money or the model has just failed. Returns that failure."""
+        sitting = self._sittings.setdefault(payer.call_id, _Sitting())
+        if (outage := sitting.outage) and outage.stamp != payer.stamp:
+            sitting.outage, sitting.outages = None, 0
+        elif outage and (pause := outage.retry_at - time.monotonic()) > 0:
+            self._queue.add_after(payer.call, pause)
+            return outage
+        for question in questions:
+            if question.model not in sitting.tokens:
+                token = await issuing.issue(self._db, "deliberation", payer.purse_id, question.model)
+                sitting.tokens[question.model] = token
+            client = self._client.with_options(api_key=sitting.tokens[question.model])
+            task = sitting.tasks[question.id] = asyncio.create_task(
+                self._pursue(sitting, payer, question, client)
+            )
+            task.add_done_callback(lambda _: self._queue.add_after(payer.call, _GATHER_FOR))
+        return sitting.outage
+
+    def dismiss(self, call_id: int) -> None:
+        for task in self._sittings.pop(call_id, _Sitting()).tasks.values():
+            task.cancel()
+
+    async def _pursue(
+        self, sitting: _Sitting, payer: Payer, question: Question, client: openai.AsyncOpenAI
+    ) -> None:
+        save: Saver
+        try:
+            async with self._slots:
+                save = await question.ask(client)
+            sitting.outage, sitting.outages = None, 0
+        except BadAnswerError as error:
+            save = partial(
+                calls.save_bad_answer, self._db, payer.call_id, question.id, payer.stamp, str(error)
+            )
+        except Exception as error:
+            self._note_outage(sitting, payer, question, error)
+            return
+        while True:  # the answer is paid for, so it outwaits a database outage
+            try:
+                await save()
+                return
+            except UNAVAILABLE:
+                await asyncio.sleep(1)
+            except Exception as error:
+                self._note_outage(sitting, payer, question, error)
+                return
+
+    def _note_outage(self, sitting: _Sitting, payer: Payer, question: Question, error: Exception) -> None:
+        if not isinstance(error, (openai.APIError, *UNAVAILABLE)):
+            log.error("A question of %s/%s failed.", payer.call.namespace, payer.call.name, exc_info=error)
+        if isinstance(error, openai.AuthenticationError):
+            sitting.tokens.clear()
+        if sitting.outage and sitting.outage.retry_at > time.monotonic():
+            return
+        body = getattr(error, "body", None)
+        detail = body.get("message") if isinstance(body, dict) else None
+        sitting.outages += 1
+        sitting.outage = Outage(
+            out_of_money=getattr(error, "status_code", None) == 402,
+            message=f"The model {question.model!r} did not answer: {str(detail or error)[:500]}",
+            stamp=payer.stamp,
+            retry_at=time.monotonic() + min(2 ** min(sitting.outages, 10), _LONGEST_PAUSE),
+        )

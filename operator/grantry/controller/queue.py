@@ -1,0 +1,75 @@
+"""A de-duplicating work queue: one reconcile of a key at a time, with back-off and wake-up times."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from prometheus_client import Counter, Histogram
+
+log = logging.getLogger(__name__)
+
+_DURATION = Histogram("grantry_reconcile_seconds", "How long a reconcile takes.", ["kind"])
+_ERRORS = Counter("grantry_reconcile_errors", "Reconciles that failed, and will be tried again.", ["kind"])
+_FIRST_RETRY, _LONGEST_RETRY = 0.1, 5.0
+
+
+class Key(NamedTuple):
+    kind: str  # the plural
+    namespace: str
+    name: str
+
+
+class RetryError(Exception):
+    """A failure that is expected now and then, and needs no traceback."""
+
+
+class Queue:
+    def __init__(self) -> None:
+        self._ready: asyncio.Queue[Key] = asyncio.Queue()
+        self._wanted: set[Key] = set()
+        self._running: set[Key] = set()
+        self._timers: dict[Key, asyncio.TimerHandle] = {}
+        self._failures: dict[Key, int] = {}
+
+    def add(self, key: Key) -> None:
+        if key not in self._wanted:
+            self._wanted.add(key)
+            if key not in self._running:
+                self._ready.put_nowait(key)
+
+    def add_after(self, key: Key, seconds: float) -> None:
+        """The earliest of several wake-up times counts. Any reconcile of the key clears it."""
+        loop = asyncio.get_running_loop()
+        when = loop.time() + max(seconds, 0.01)
+        if timer := self._timers.get(key):
+            if timer.when() <= when:
+                return
+            timer.cancel()
+        self._timers[key] = loop.call_at(when, self.add, key)
+
+    async def _work(self, reconcile: Callable[[Key], Awaitable[None]]) -> None:
+        while True:
+            key = await self._ready.get()
+            self._wanted.remove(key)
+            self._running.add(key)
+            if timer := self._timers.pop(key, None):
+                timer.cancel()
+            try:
+                with _DURATION.labels(key.kind).time():
+                    await reconcile(key)
+                self._failures.pop(key, None)
+            except Exception as error:
+                _ERRORS.labels(key.kind).inc()
+                failures = self._failures[key] = self._failures.get(key, 0) + 1
+                if failures.bit_count() == 1:  # the 1st, 2nd, 4th and so on: an outage does not flood the log
+                    log.warning("%s %s/%s: %s", *key, error, exc_info=not isinstance(error, RetryError))
+                self.add_after(key, min(_FIRST_RETRY * 2 ** min(failures, 10), _LONGEST_RETRY))
+            finally:
+                self._running.remove(key)
+                if key in self._wanted:
+                    self._ready.put_nowait(key)
+            await asyncio.sleep(0)  # a reconcile that never waits must not starve the watches
+
+    async def serve(self, reconcile: Callable[[Key], Awaitable[None]], workers: int) -> None:
+        await asyncio.gather(*(self._work(reconcile) for _ in range(workers)))

@@ -1,0 +1,88 @@
+"""Writes statuses, Events and finalizers."""
+
+import logging
+from typing import Any
+
+from grantry.api.resource import Credit, Printed, Resource, Status
+from grantry.controller.world import World, key_of, now
+from grantry.kube.client import EVENTS, ApiError, kind_of
+from grantry.lifecycle.conditions import Readiness, conditions
+from grantry.manifests import resources
+from grantry.manifests.names import FINALIZER
+from grantry.money.accounts import Account
+from grantry.money.amounts import dollars, printed
+
+log = logging.getLogger(__name__)
+
+
+class Blocked(Exception):  # noqa: N818 (not an error: the object waits)
+    """An object cannot go on until something changes. It says what, and looks again after `retry` seconds."""
+
+    def __init__(self, reason: str, message: str, *, stalled: bool = False, retry: float = 30) -> None:
+        self.readiness = Readiness("Stalled" if stalled else "Reconciling", reason, message)
+        self.retry = retry
+
+
+class NotYet(Exception):  # noqa: N818
+    """A wait of a moment, not worth a status."""
+
+
+def explain(world: World, resource: Resource, blocked: Blocked) -> Readiness:
+    world.queue.add_after(key_of(resource), blocked.retry)
+    return blocked.readiness
+
+
+def _headline(status: Status) -> tuple[str | None, str | None]:
+    return getattr(status, "phase", None), next((each.reason for each in status.conditions), None)
+
+
+async def report(world: World, resource: Resource, status: Status, readiness: Readiness) -> None:
+    """Writes the status if it has changed, and an Event if the phase or the reason has."""
+    table = world.cache.tables[resource.plural]
+    latest: Resource | None = table.get(resource.namespace, resource.name)
+    if not latest or latest.metadata.uid != resource.metadata.uid:
+        return
+    generation = resource.metadata.generation
+    update = {"conditions": conditions(latest.status.conditions, readiness, generation, now())}
+    status = status.model_copy(update=update | {"observed_generation": generation})
+    if (body := status.to_json()) == latest.status.to_json():
+        return
+    table.put(await world.kube.replace_status(resource, body))
+    if _headline(status) != _headline(latest.status):
+        message = status.conditions[0].message
+        event = resources.event(
+            resource, readiness.reason, message, now(), warning=readiness.state == "Stalled"
+        )
+        try:
+            await world.kube.create(EVENTS, event)
+        except ApiError as error:
+            log.debug("No Event for %s: %s", key_of(resource), error)  # its namespace may be terminating
+
+
+async def set_finalizer(world: World, resource: Resource, *, present: bool) -> None:
+    metadata = resource.metadata
+    if (FINALIZER in metadata.finalizers) != present:
+        change = finalizer_patch(metadata.finalizers, metadata.resource_version, present=present)
+        changed = await world.kube.patch(kind_of(type(resource)), resource.namespace, resource.name, change)
+        world.cache.tables[resource.plural].put(changed)
+
+
+def finalizer_patch(finalizers: list[str], version: str, *, present: bool) -> dict[str, Any]:
+    """With the version that was read, so that another controller's finalizer is never lost."""
+    others = [each for each in finalizers if each != FINALIZER]
+    return {"metadata": {"resourceVersion": version, "finalizers": others + [FINALIZER] * present}}
+
+
+def credit_of(account: Account | None, budget: int) -> dict[str, Any]:
+    """The `credit` and `printed` fields of a call's or a grant's status."""
+    if not account:
+        return {"printed": Printed(budget=printed(budget))}
+    returned = max(min(budget, account.limit) - account.claim, 0)
+    if account.kind == "call" and account.closed_at:
+        returned = max(budget - account.claim, 0)  # a reopened call's limit is only what its grants need
+    return {
+        "credit": Credit(
+            reserved=dollars(account.reserved), spent=dollars(account.spent), returned=dollars(returned)
+        ),
+        "printed": Printed(budget=printed(budget), spent=printed(account.spent)),
+    }

@@ -1,0 +1,147 @@
+"""Wires the controller together: the lease, kopf's watches, the queues and the sweeps."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+
+import kopf
+from aiohttp import web
+from prometheus_client.aiohttp import make_aiohttp_handler
+
+from grantry.api.resource import Resource
+from grantry.api.settings import Settings
+from grantry.controller import calls, cities, grants, labs, pods, proposals, runs, sweeps, tasks, triggers
+from grantry.controller.deliberator import Deliberator
+from grantry.controller.queue import Key, Queue, RetryError
+from grantry.controller.reporting import Blocked, NotYet, report
+from grantry.controller.world import World
+from grantry.kube.cache import Table
+from grantry.kube.client import ApiError, Kube
+from grantry.kube.lease import Lease
+from grantry.lifecycle.conditions import Readiness
+from grantry.protocol.doors import GATEWAY_PORT, HEALTH_PORT
+from grantry.store.database import UNAVAILABLE, connect
+from grantry.store.schema import migrate
+
+log = logging.getLogger(__name__)
+
+_WORKERS = 16
+_POLL_SECONDS, _AUDIT_SECONDS = 2, 60
+_RECONCILERS: dict[str, Callable[[World, Key], Awaitable[None]]] = {
+    "cities": cities.reconcile,
+    "labs": labs.reconcile,
+    "researchtasks": tasks.reconcile,
+    "calls": calls.reconcile,
+    "proposals": proposals.reconcile,
+    "grants": grants.reconcile,
+    "researchruns": runs.reconcile,
+    "pods": pods.reconcile,
+}
+
+
+async def _say(world: World, key: Key, readiness: Readiness) -> None:
+    resource = world.cache.tables[key.kind].get(key.namespace, key.name)
+    if isinstance(resource, Resource) and (resource.deleting or not resource.finished):
+        await report(world, resource, resource.status, readiness)
+
+
+async def _reconcile(world: World, key: Key) -> None:
+    """Whatever keeps a reconcile from finishing is shown on the object."""
+    try:
+        await _RECONCILERS[key.kind](world, key)
+    except NotYet:
+        world.queue.add_after(key, 0.25)
+    except Blocked as blocked:
+        world.queue.add_after(key, blocked.retry)
+        await _say(world, key, blocked.readiness)
+    except ApiError as error:
+        if error.status in (400, 403, 413, 422):
+            await _say(world, key, Readiness("Reconciling", "Refused", str(error)))
+        raise RetryError(error) from error
+    except UNAVAILABLE as error:
+        await _say(world, key, Readiness("Reconciling", "LedgerUnavailable", "Waits for PostgreSQL."))
+        raise RetryError(f"PostgreSQL is unavailable: {error!r}") from error
+    except Exception as error:
+        await _say(
+            world, key, Readiness("Stalled", "InternalError", f"{error!r}; the controller's log has more.")
+        )
+        raise
+
+
+def _listener(table: Table[Any]) -> Callable[..., Awaitable[None]]:
+    async def hear(event: kopf.RawEvent, **_: Any) -> None:
+        table.hear(event["type"], dict(event["object"]))
+
+    return hear
+
+
+async def _watch(world: World) -> None:
+    """kopf only logs in and watches: its handlers, indexes and finalizers cost writes for every object."""
+    registry, settings = kopf.OperatorRegistry(), kopf.OperatorSettings()
+    settings.posting.enabled = False
+    settings.scanning.disabled = True
+    settings.watching.chunk_size = 500
+    settings.watching.server_timeout = 600
+    login = (
+        kopf.login_with_service_account
+        if "KUBERNETES_SERVICE_HOST" in os.environ
+        else kopf.login_with_kubeconfig
+    )
+    kopf.on.login(registry=registry)(login)
+    for plural, table in world.cache.tables.items():
+        if table.labels:
+            settings.watching.label_selectors[table.kind.api_version, plural] = table.labels
+        kopf.on.event(table.kind.api_version, plural, id=plural, registry=registry)(_listener(table))
+    await kopf.operator(registry=registry, settings=settings, clusterwide=True, standalone=True)
+
+
+async def _work(world: World) -> None:
+    while True:
+        try:
+            await migrate(world.db)
+            break
+        except UNAVAILABLE as error:
+            log.info("Waiting for PostgreSQL: %r", error)
+            await asyncio.sleep(1)
+    watch = sweeps.LedgerWatch(world)
+    await asyncio.gather(
+        world.queue.serve(partial(_reconcile, world), _WORKERS),
+        sweeps.every(_POLL_SECONDS, watch.poll),
+        sweeps.every(_AUDIT_SECONDS, watch.audit),
+    )
+
+
+async def _serve_health(world: World) -> None:
+    async def health(_: web.Request) -> web.Response:
+        deaf = [plural for plural, table in world.cache.tables.items() if table.deaf]
+        return web.Response(status=500, text=f"silent watches: {deaf}") if deaf else web.Response(text="ok")
+
+    app = web.Application()
+    app.add_routes([web.get("/healthz", health), web.get("/metrics", make_aiohttp_handler())])
+    await (runner := web.AppRunner(app, access_log=None)).setup()
+    await web.TCPSite(runner, port=HEALTH_PORT).start()
+
+
+async def serve(settings: Settings, kube: Kube) -> None:
+    """Until a signal, the loss of the lease, or the death of a watch."""
+    installation, queue, brakes = settings.installation, Queue(), Queue()
+    db = await connect(size=_WORKERS + 4)
+    gateway = f"http://{installation.gateway_service}.{installation.namespace}.svc:{GATEWAY_PORT}"
+    world = World(settings, kube, db, queue, Deliberator(gateway, db, queue))
+    triggers.connect(world, brakes)
+    await _serve_health(world)
+    async with Lease(
+        kube, installation.namespace, f"{installation.release}-controller", os.environ["POD_NAME"]
+    ).held():
+        await sweeps.relist(world)  # no reconcile may take an object that is not yet known for a missing one
+        async with asyncio.TaskGroup() as group:
+            workers = [
+                group.create_task(_work(world)),
+                group.create_task(brakes.serve(partial(pods.brake, world), _WORKERS)),
+            ]
+            await _watch(world)
+            for worker in workers:
+                worker.cancel()

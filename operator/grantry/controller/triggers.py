@@ -1,0 +1,115 @@
+"""Which reconciles a change calls for. A reconciler wakes its own children once it has acted."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from grantry.api.call import Call
+from grantry.api.city import City
+from grantry.api.grant import Grant
+from grantry.api.lab import Lab
+from grantry.api.proposal import Proposal
+from grantry.api.resource import Resource
+from grantry.api.run import ResearchRun
+from grantry.api.task import ResearchTask
+from grantry.controller.queue import Key, Queue
+from grantry.controller.world import World, key_of
+from grantry.kube.client import PODS, Json
+from grantry.lifecycle.pods import PodView
+from grantry.manifests import names
+
+
+def _edition(resource: Resource | None) -> object:
+    """All of an object but its status."""
+    return resource and resource.metadata.model_dump(exclude={"resource_version"})
+
+
+def _unfinished(resources: Iterable[Resource]) -> list[Key]:
+    return [key_of(each) for each in resources if not each.finished]
+
+
+def _parents(world: World, resource: Resource) -> list[Key]:
+    """Those whose status or next step depends on this one's status."""
+    cache, namespace = world.cache, resource.namespace
+    match resource:
+        case City() if namespace in world.settings.tenants:
+            return [key_of(each) for each in cache.cities.under(namespace) if each.name != resource.name]
+        case Call():
+            return [Key(City.plural, namespace, resource.spec.city)]
+        case Grant():
+            proposal = cache.proposals.get(namespace, resource.spec.proposal or "")
+            call = proposal.spec.call if proposal else resource.metadata.labels.get(names.CALL)
+            return [Key(City.plural, namespace, resource.spec.city)] + [
+                Key(Call.plural, namespace, call or "")
+            ] * bool(call)
+        case ResearchRun():
+            return [Key(Grant.plural, namespace, resource.spec.grant)]
+    return []
+
+
+def _readers(world: World, resource: Resource) -> list[Key]:
+    """Those that depend on this one's spec, or on its being there."""
+    cache, namespace = world.cache, resource.namespace
+    match resource:
+        case City():
+            return [key_of(lab) for lab in cache.labs.under(namespace, resource.name)]
+        case Lab():
+            return _unfinished(cache.calls.under(namespace, resource.spec.city))
+        case ResearchTask():
+            users: list[Call | Grant] = [*cache.calls, *cache.grants]
+            return _unfinished(
+                each for each in users if (each.namespace, each.spec.task) == (namespace, resource.name)
+            )
+        case Call():
+            return _unfinished(cache.proposals.under(namespace, resource.name))
+        case Proposal():
+            return [Key(Call.plural, namespace, resource.spec.call)]
+        case Grant():
+            return _unfinished(cache.runs.under(namespace, resource.name))
+    return []
+
+
+def _named(resources: Iterable[Resource], namespace: str, label: str | None) -> list[Key]:
+    return [
+        key_of(each) for each in resources if each.namespace == namespace and names.fitted(each.name) == label
+    ]
+
+
+def connect(world: World, brakes: Queue) -> None:
+    cache = world.cache
+
+    def wake(table: Any, labels: dict[str, str], label: str) -> None:
+        home, value = labels.get(names.HOME, ""), labels.get(label, "")
+        # Only a name too long for a label needs a search.
+        for key in [key_of(found)] if (found := table.get(home, value)) else _named(table, home, value):
+            world.queue.add(key)
+
+    def resource_changed(old: Resource | None, new: Resource | None) -> None:
+        edited = _edition(old) != _edition(new)
+        for resource in filter(None, (old, new) if edited else (new,)):
+            keys = [key_of(resource), *_readers(world, resource)] if edited else []
+            for key in keys + _parents(world, resource):
+                world.queue.add(key)
+            if not old or not new or old.metadata.uid != new.metadata.uid:
+                world.forget(key_of(resource))
+        if edited and isinstance(city := new or old, City):
+            for pod in cache.pods:
+                if not pod.terminal and pod.labels.get(names.HOME) == city.namespace:
+                    brakes.add(Key(PODS.plural, pod.namespace, pod.name))
+
+    def pod_changed(old: PodView | None, new: PodView | None) -> None:
+        if new:
+            brakes.add(key := Key(PODS.plural, new.namespace, new.name))
+            world.queue.add(key)
+        elif old and not old.terminal:
+            wake(cache.runs, old.labels, names.RUN)
+
+    def quota_changed(old: Json | None, new: Json | None) -> None:
+        wake(cache.grants, (new or old or {})["metadata"]["labels"], names.GRANT)
+
+    handlers: dict[str, Callable[[Any, Any], None]] = {
+        "pods": pod_changed,
+        "resourcequotas": quota_changed,
+        "namespaces": quota_changed,
+    }
+    for plural, table in cache.tables.items():
+        table.on_change = handlers.get(plural, resource_changed)

@@ -1,0 +1,105 @@
+"""What every reconciler works with."""
+
+import time
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from grantry.api.call import Call
+from grantry.api.city import City
+from grantry.api.grant import Grant
+from grantry.api.lab import Lab
+from grantry.api.proposal import Proposal
+from grantry.api.resource import Resource
+from grantry.api.run import ResearchRun
+from grantry.api.settings import Settings
+from grantry.api.task import ResearchTask
+from grantry.controller.deliberator import Deliberator
+from grantry.controller.queue import Key, Queue
+from grantry.kube.cache import Table
+from grantry.kube.client import NAMESPACES, PODS, QUOTAS, Json, Kube, kind_of
+from grantry.lifecycle.pods import PodView
+from grantry.manifests.names import MANAGED_BY, MANAGER
+from grantry.store.database import Pool
+
+OURS = f"{MANAGED_BY}={MANAGER}"
+
+# A restore brings objects back one by one, so an account outlives its missing object by this many seconds.
+_ORPHAN_GRACE = 300
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def key_of(resource: Resource) -> Key:
+    return Key(resource.plural, resource.namespace, resource.name)
+
+
+class Cache:
+    """Each table also finds its objects by their parent's name."""
+
+    def __init__(self) -> None:
+        self.cities = Table(kind_of(City), City.model_validate)
+        self.tasks = Table(kind_of(ResearchTask), ResearchTask.model_validate)
+        self.labs = Table[Lab](kind_of(Lab), Lab.model_validate, lambda lab: lab.spec.city)
+        self.calls = Table[Call](kind_of(Call), Call.model_validate, lambda call: call.spec.city)
+        self.proposals = Table[Proposal](
+            kind_of(Proposal), Proposal.model_validate, lambda each: each.spec.call
+        )
+        self.grants = Table[Grant](kind_of(Grant), Grant.model_validate, lambda grant: grant.spec.city)
+        self.runs = Table[ResearchRun](
+            kind_of(ResearchRun), ResearchRun.model_validate, lambda run: run.spec.grant
+        )
+        self.pods = Table[PodView](PODS, PodView, lambda pod: pod.job, OURS)
+        self.quotas = Table[Json](QUOTAS, dict, labels=OURS)
+        self.namespaces = Table[Json](NAMESPACES, dict, labels=OURS)
+        self.tables: dict[str, Table[Any]] = {table.kind.plural: table for table in vars(self).values()}
+
+
+@dataclass(frozen=True)
+class Government:
+    """What the ledger was last told about a city."""
+
+    uid: str
+    generation: int
+    city_id: int
+    stopped: str | None  # why nothing may spend
+
+
+@dataclass
+class World:
+    settings: Settings
+    kube: Kube
+    db: Pool
+    queue: Queue
+    deliberator: Deliberator
+    cache: Cache = field(default_factory=Cache)
+    governments: dict[Key, Government] = field(default_factory=dict)
+    # By city account: the calls and grants that wait for credit, with their age and what they ask.
+    requests: dict[int, dict[Key, tuple[datetime | None, int]]] = field(default_factory=dict)
+    _signatures: dict[Key, object] = field(default_factory=dict)
+    _missing_since: dict[Key, float] = field(default_factory=dict)
+
+    def changed(self, key: Key, signature: object) -> bool:
+        """Whether what an object's dependants care about has changed since its last reconcile."""
+        differs = self._signatures.get(key) != signature
+        self._signatures[key] = signature
+        return differs
+
+    def forget(self, key: Key) -> None:
+        """For an object that has come or gone."""
+        memories: list[dict[Key, Any]] = [self._signatures, self._missing_since, self.governments]
+        for memory in (*memories, *self.requests.values()):
+            memory.pop(key, None)
+
+    def abandoned(self, key: Key) -> bool:
+        """For an open account with no object: whether to stop waiting for one."""
+        waited = time.monotonic() - self._missing_since.setdefault(key, time.monotonic())
+        if waited < _ORPHAN_GRACE:
+            self.queue.add_after(key, _ORPHAN_GRACE - waited)
+        return waited >= _ORPHAN_GRACE
+
+    def wake_at(self, key: Key, moment: datetime | None) -> None:
+        if moment:
+            self.queue.add_after(key, (moment - now()).total_seconds())
