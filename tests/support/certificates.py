@@ -15,7 +15,7 @@ _MAY_SIGN = x509.KeyUsage(False, False, False, False, False, True, True, False, 
 class Authority:
     """`certificate` and `key` are PEM text."""
 
-    def __init__(self, name):
+    def __init__(self, name: str) -> None:
         self._name = x509.Name.from_rfc4514_string(f"CN={name}")
         self._key = rsa.generate_private_key(65537, 2048)
         self.certificate = self._sign(self._name, x509.BasicConstraints(True, None), _MAY_SIGN)
@@ -23,12 +23,12 @@ class Authority:
             serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
         ).decode()
 
-    def issue(self, *hosts):
+    def issue(self, *hosts: str) -> str:
         """A server's key and certificate, in one text."""
         names = [x509.IPAddress(ipaddress.ip_address(h)) if is_address(h) else x509.DNSName(h) for h in hosts]
         return self.key + self._sign(x509.Name([]), x509.SubjectAlternativeName(names))
 
-    def _sign(self, subject, *extensions):
+    def _sign(self, subject: x509.Name, *extensions: x509.ExtensionType) -> str:
         now, public = datetime.now(UTC), self._key.public_key()
         day = timedelta(days=1)
         builder = x509.CertificateBuilder(

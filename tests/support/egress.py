@@ -7,9 +7,13 @@ import socket
 import subprocess
 import sys
 import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from grantry.protocol.doors import token_digest
+from grantry.store.database import Pool
+from tests.support.certificates import Authority
 from tests.support.postgres import free_port
 
 # Stands in for DNS, so that no test can make the proxy look up, or reach, anything off this machine.
@@ -31,11 +35,13 @@ runpy.run_module("grantry.egress", run_name="__main__")
 class Proxy:
     port: int
     health_port: int
-    process: subprocess.Popen
+    process: subprocess.Popen[bytes]
 
 
 @contextlib.contextmanager
-def listening(command, port, environment):
+def listening(
+    command: Sequence[str | Path], port: int, environment: dict[str, str]
+) -> Iterator[subprocess.Popen[bytes]]:
     """Runs the command, and yields its process once the port on loopback answers."""
     with subprocess.Popen(command, env=environment) as process:
         try:
@@ -50,7 +56,9 @@ def listening(command, port, environment):
 
 
 @contextlib.contextmanager
-def running_proxy(folder, database_url, egress, *, authority, trusted):
+def running_proxy(
+    folder: Path, database_url: str, egress: object, *, authority: Authority, trusted: Authority
+) -> Iterator[Proxy]:
     """`folder` is its /etc/grantry. The names that it looks up are listed in folder/lookups."""
     (folder / "ca").mkdir(exist_ok=True)
     (folder / "ca/tls.crt").write_text(authority.certificate)
@@ -66,7 +74,9 @@ def running_proxy(folder, database_url, egress, *, authority, trusted):
         yield Proxy(port, health_port, process)
 
 
-async def add_sandbox(pool, city, task=None, scope="sandbox"):
+async def add_sandbox(
+    pool: Pool, city: object, task: object = None, scope: str = "sandbox"
+) -> tuple[int, str]:
     """Returns the run's id and its token."""
     token = secrets.token_hex()
     snapshot = {"network": city, "task": {"network": task or {}, "hint": "withheld"}}

@@ -167,7 +167,9 @@ class Guard:
         if reason := policy.site_refusal(site_of(host)):
             raise RefusedError(reason)
         await self._locate(host, session)
-        if not policy.needs_requests(site_of(host)) and not self._signer.serves(host):
+        # Runs trust the public authorities and ours, but not the admin's.
+        privately_signed = self._settings.extra_ca_secret and host in self._settings.private_hosts
+        if not (policy.needs_requests(site_of(host)) or self._signer.serves(host) or privately_signed):
             session.opaque_host = host
 
     async def _admit_request(self, flow: http.HTTPFlow, session: Session, policy: Policy) -> None:

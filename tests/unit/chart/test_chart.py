@@ -59,7 +59,8 @@ def secrets_given(objects, server):
     files = {
         item["path"]: f"{source['name']}/{item['key']}" for source in sources for item in source["items"]
     }
-    return files | {"env": f"{found['name']}/{found['key']}" for found in variables if found}
+    [database] = filter(None, variables)
+    return files | {"env": f"{database['name']}/{database['key']}"}
 
 
 def test_the_schema_is_up_to_date():

@@ -1,0 +1,66 @@
+"""The chart's own pods and secrets on a real cluster."""
+
+from tests.support.cluster import condition, pod
+from tests.support.rendering import render
+
+# Kills the start-up script and all its children later and later, and then lets it finish.
+INTERRUPTED = """
+for delay in 0.1 0.3 0.5 0.7 0.9 1.2 1.6 2.0; do
+    timeout -s KILL $delay sh -c "$1" > /dev/null 2>&1
+    kill -9 -1
+    ls /data
+    sleep 0.3
+done
+"""
+ROLES = "select rolname from pg_roles where rolcanlogin and not rolsuper order by 1"
+
+
+def test_every_pod_is_admitted_under_pod_security_restricted(cluster):
+    label = "pod-security.kubernetes.io/enforce=restricted"
+    done = cluster.attempt("label", "namespace", cluster.system.namespace, label, "--dry-run=server")
+    assert (done.returncode, done.stderr) == (0, "")  # it warns of each pod that would be refused
+
+
+def test_an_upgrade_keeps_the_generated_secrets(cluster):
+    def secrets():
+        return [
+            cluster.system.get("secret", f"grantry-{name}")["data"] for name in ("postgresql", "proxy-ca")
+        ]
+
+    before = secrets()
+    with cluster.values({}):
+        assert secrets() == before
+
+
+def test_postgresql_survives_being_killed_during_its_first_start(cluster, kube, tmp_path):
+    spec = render(tmp_path, {})["StatefulSet/grantry-postgresql"]["spec"]["template"]["spec"]
+    script = spec["containers"][0]["command"][-1].replace("$$", "$")
+    image = cluster.system.get("pod", "grantry-postgresql-0")["spec"]["containers"][0]["image"]
+    variables = {"PGDATA": "/data/postgresql", "PGHOST": "/tmp"}
+    variables |= {f"{part}_PASSWORD": part for part in ("CONTROLLER", "GATEWAY", "PROXY")}
+    env = [{"name": name, "value": value} for name, value in variables.items()]
+    mounts = [{"name": "data", "mountPath": "/data"}]
+    # A shell as the first process reaps what is killed.
+    server = pod(
+        "server", "sh", "-c", "while :; do sleep 60; done", image=image, env=env, volumeMounts=mounts
+    )
+    server["spec"] |= {
+        "securityContext": spec["securityContext"],
+        "volumes": [{"name": "data", "emptyDir": {}}],
+    }
+    kube.apply(server)
+    kube.wait("pod", "server", lambda found: condition(found, "Ready")["status"] == "True")
+
+    assert "postgresql.draft" in kube.exec("server", "sh", "-c", INTERRUPTED, "sh", script)
+    kube.exec("server", "sh", "-c", 'sh -c "$1" > /tmp/log 2>&1 &', "sh", script)
+
+    def query(credentials):
+        url = f"postgresql://{credentials}@{kube.get('pod', 'server')['status']['podIP']}/grantry"
+        return kube.attempt("exec", "server", "--", "psql", "-At", url, "-c", ROLES).stdout.split()
+
+    def log():
+        return kube.exec("server", "cat", "/tmp/log")
+
+    roles = kube.eventually(lambda: query("grantry:CONTROLLER"), "PostgreSQL to start", 60, seen=log)
+    assert roles == query("grantry_proxy:PROXY") == ["grantry", "grantry_gateway", "grantry_proxy"]
+    assert query("grantry:PROXY") == query("postgres:CONTROLLER") == []
