@@ -7,9 +7,9 @@ spec:
   task: tiny-lm
   brief: >-
     Get a better language model from the same arithmetic, by any method. An experiment takes seconds, so ask for
-    five minutes at most. There is money for about three projects.
-  budget: 4.3
-  deliberationBudget: 0.9
-  maxGrant: 1.4
+    five minutes at most. There is money for two or three projects.
+  budget: 3.3
+  deliberationBudget: 1.2
+  maxGrant: 1.3
   responseWindow: 10m
   horizon: 20m
