@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import logging
 import os
 import resource
@@ -43,6 +44,9 @@ async def serve(options: argparse.Namespace, settings: Settings) -> None:
         await runner.setup()
         await web.TCPSite(runner, options.host, port, backlog=4096).start()
         runners.append(runner)
+    # What start-up made lives for good, and most of what a request makes is freed without the collector.
+    gc.freeze()
+    gc.set_threshold(20_000)
     logging.info("serving on port %d", options.port)
     await stop.wait()
     for runner in reversed(runners):

@@ -16,9 +16,10 @@ from grantry.gateway.books import Books
 from grantry.gateway.errors import RefusalError, refusals
 from grantry.gateway.models import Models
 from grantry.gateway.providers import KEYS, Provider
-from grantry.gateway.relay import provider_session
+from grantry.gateway.recording import Recorder
 from grantry.gateway.search.routes import routes as search_routes
 from grantry.gateway.turns import Turns
+from grantry.gateway.upstream import Upstream
 from grantry.store.database import Pool
 
 log = logging.getLogger(__name__)
@@ -46,7 +47,8 @@ def create_app(
 ) -> web.Application:
     """With a `ledger_pool` of their own, holds and heartbeats never queue behind other routes' queries."""
     ledger_pool = ledger_pool or pool
-    books = Books(ledger_pool)
+    recorder = Recorder()
+    books = Books(ledger_pool, on_outage=recorder.forget)  # the database may come back from a backup
     admission = Admission(books)
     metrics.OPEN_HOLDS.set_function(lambda: books.open_holds)
     turns = {
@@ -62,13 +64,14 @@ def create_app(
             provider.refresh()
         except RefusalError as refusal:
             log.warning("%s", refusal)
-    models = Models(providers, admission)
+    models = Models(providers, admission, recorder)
 
     async def running(_: web.Application) -> AsyncIterator[None]:
-        chores = [books.keep(), books.report_alive(), *(each.keep() for each in turns.values())]
-        tasks = [asyncio.create_task(chore) for chore in chores]
-        async with provider_session() as models.session:
-            yield
+        keepers: list[Books | Turns | Upstream] = [books, *turns.values()]
+        keepers += [provider.upstream for provider in providers.values()]
+        tasks = [asyncio.create_task(keeper.keep()) for keeper in keepers]
+        tasks.append(asyncio.create_task(books.report_alive()))
+        yield
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)

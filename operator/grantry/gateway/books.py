@@ -5,13 +5,12 @@ import itertools
 import logging
 import secrets
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import orjson
 
 from grantry.gateway.errors import NO_LEDGER, no_ledger
-from grantry.gateway.recording import StoredLinks
 from grantry.store import holds
 from grantry.store.callers import Caller
 from grantry.store.database import Pool, storable
@@ -44,11 +43,10 @@ type _Settling = tuple[Hold, Settlement, asyncio.Event]
 
 
 class Books:
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, on_outage: Callable[[], None]) -> None:
         self.replica = secrets.randbits(62) + 2**62
-        self.stored = StoredLinks()
         self.open_holds = 0
-        self._pool = pool
+        self._pool, self._on_outage = pool, on_outage
         self._numbers = itertools.count()
         self._asking: deque[_Asking] = deque()
         self._settling: deque[_Settling] = deque()
@@ -99,7 +97,6 @@ class Books:
     async def _trade(self) -> None:
         asking = [self._asking.popleft() for _ in range(min(_BATCH, len(self._asking)))]
         settling = self._next_settlements()
-        links = {link.hash: link for hold, _, _ in settling for link in hold.links}
         sent = False
         try:
             async with self._pool.acquire(timeout=5) as connection:
@@ -109,7 +106,7 @@ class Books:
                     self.replica,
                     [settlement for _, settlement, _ in settling],
                     [request for _, request, _ in asking],
-                    list(links.values()),
+                    [link for hold, _, _ in settling for link in hold.links],
                     [hold.entry for hold, _, _ in settling if hold.entry],
                 )
         except Exception as error:
@@ -119,8 +116,6 @@ class Books:
         if self._failing:
             self._failing = False
             log.info("the ledger answers again")
-        for digest in links:
-            self.stored.add(digest)
         self.open_holds -= len(settling)
         for _, _, tried in settling:
             tried.set()
@@ -138,7 +133,7 @@ class Books:
         if not self._failing:
             self._failing = True
             log.warning("the ledger does not answer: %r", error, exc_info=not isinstance(error, NO_LEDGER))
-        self.stored.clear()  # the database may come back from a backup
+        self._on_outage()
         self._settling.extendleft(reversed(settling))
         # The commit may have happened, and only its answer been lost.
         self.open_holds += len(in_doubt)

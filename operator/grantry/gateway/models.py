@@ -4,7 +4,6 @@ import time
 from datetime import UTC, datetime
 from functools import partial
 
-import aiohttp
 from aiohttp import web
 
 from grantry.gateway import metrics
@@ -19,7 +18,7 @@ from grantry.gateway.books import Hold
 from grantry.gateway.errors import RefusalError
 from grantry.gateway.providers import Provider
 from grantry.gateway.questions import LEAST_OUTPUT, Question, parse
-from grantry.gateway.recording import record
+from grantry.gateway.recording import Recorder
 from grantry.gateway.relay import Relay
 from grantry.money.amounts import dollars
 from grantry.protocol.doors import Scope
@@ -30,10 +29,8 @@ _REMEMBERED_CALLERS = 20_000
 
 
 class Models:
-    session: aiohttp.ClientSession
-
-    def __init__(self, providers: dict[str, Provider], admission: Admission) -> None:
-        self._providers, self._admission = providers, admission
+    def __init__(self, providers: dict[str, Provider], admission: Admission, recorder: Recorder) -> None:
+        self._providers, self._admission, self._recorder = providers, admission, recorder
         self._memory = Memory()
         self._callers: dict[bytes, Caller] = {}
 
@@ -67,7 +64,7 @@ class Models:
     async def _call(self, api: Api, request: web.Request) -> web.StreamResponse:
         who = await self._remembered_caller(request)
         with Body(self._memory, who.purse_id) as body:
-            question = parse(api, await body.read(request))
+            question = parse(api, await body.read(request), self._recorder.prefixes(who.purse_id, api))
             return await self._pay_and_relay(request, who, question)
 
     async def _pay_and_relay(
@@ -82,7 +79,6 @@ class Models:
             output = quote.affordable_output(hold.amount, wanted)
             try:
                 return await relay.run(
-                    self.session,
                     question.api.path,
                     question.body(model, provider.vendor, who.purse_id, output),
                 )
@@ -103,9 +99,9 @@ class Models:
             metrics.SPENT.labels(relay.provider.name).inc(
                 dollars(hold.amount if hold.cost is None else hold.cost)
             )
-            at, stored = datetime.fromtimestamp(began, UTC), self._admission.books.stored
-            hold.entry, hold.links = record(
-                relay.question, hold.purse_id, hold.id, at, relay.answer, relay.complete, stored
+            at = datetime.fromtimestamp(began, UTC)
+            hold.entry, hold.links = self._recorder.record(
+                relay.question, hold.purse_id, hold.id, at, relay.answer, relay.complete
             )
 
     async def _count(self, api: Api, request: web.Request) -> web.StreamResponse:
@@ -115,9 +111,7 @@ class Models:
             question = parse(api, await body.read(request))
             provider = self._provider(who, question.options.get("model"))
             sent = question.body(provider.model, provider.vendor, who.purse_id, None)
-            return await Relay(request, provider, question).run(
-                self.session, request.path.removeprefix("/v1/"), sent
-            )
+            return await Relay(request, provider, question).run(request.path.removeprefix("/v1/"), sent)
 
     async def _list(self, request: web.Request) -> web.Response:
         provider = self._provider(await caller(request, *SPENDERS))

@@ -11,6 +11,7 @@ from grantry.gateway.apis.base import Api, Vendor
 from grantry.gateway.apis.messages import MESSAGES
 from grantry.gateway.errors import RefusalError
 from grantry.gateway.turns import Turns
+from grantry.gateway.upstream import Upstream
 from grantry.money.tariffs import Tariff, UnpricedModelError, tariff_for
 
 KEYS = Path("/etc/grantry/keys")
@@ -26,10 +27,9 @@ class Provider:
     def __init__(self, name: str, model: ModelSettings, keys: Path, turns: Turns | None) -> None:
         self.name, self.model, self.turns = name, model, turns
         base = URL(model.base_url)
-        self._base = base if base.path.strip("/") else base.with_path("/v1", keep_query=True)
+        self.upstream = Upstream(base if base.path.strip("/") else base.with_path("/v1", keep_query=True))
         self.vendor = _VENDORS.get(base.host, "compatible")
         self._key_file = keys / name
-        self._urls: dict[str, URL] = {}
         self._stale_at = 0.0
 
     def refresh(self) -> None:
@@ -50,14 +50,9 @@ class Provider:
             raise RefusalError(502, "provider_key", message) from None
         self._stale_at = time.monotonic() + _FRESH_SECONDS
 
-    def url(self, path: str) -> URL:
-        if path not in self._urls:
-            self._urls[path] = (self._base / path).with_query(self._base.query)
-        return self._urls[path]
-
     def headers(self, api: Api, request: web.Request) -> dict[str, str]:
         """Of the client's own, only Anthropic's version and betas: others can pick a project or a tier."""
-        headers = {"Content-Type": "application/json"}
+        headers = {"Content-Type": "application/json", "Accept-Encoding": "identity", "User-Agent": "grantry"}
         if self.key and not (api is MESSAGES and self.vendor == "anthropic"):
             headers["Authorization"] = f"Bearer {self.key}"
         if api is MESSAGES:

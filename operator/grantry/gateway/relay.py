@@ -5,7 +5,6 @@ import logging
 from dataclasses import dataclass
 from typing import Any
 
-import aiohttp
 import orjson
 from aiohttp import web
 
@@ -14,25 +13,14 @@ from grantry.gateway.errors import RefusalError
 from grantry.gateway.providers import Provider
 from grantry.gateway.questions import Question
 from grantry.gateway.redaction import redact
-from grantry.store.holds import LONGEST_CALL
+from grantry.gateway.upstream import BrokenOffError, Connection, NotSentError
 
 log = logging.getLogger(__name__)
 
 STALL_SECONDS = 30  # a client that reads nothing for this long has left
 _ERROR_BYTES = 16_384
-_NEVER_SENT = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL)
-_BROKEN = (aiohttp.ClientError, TimeoutError)
 _GAVE_UP_WAITING = (504, 524)  # from a proxy, behind which the model may have run to the end
-_PASSED_HEADERS = ("Content-Type", "retry-after", "x-should-retry", "request-id", "x-request-id")
-
-
-def provider_session() -> aiohttp.ClientSession:
-    return aiohttp.ClientSession(
-        # Idle connections go before the 5 s of llama.cpp and vLLM: a request lost on one is charged in full.
-        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=3),
-        cookie_jar=aiohttp.DummyCookieJar(),
-        timeout=aiohttp.ClientTimeout(total=LONGEST_CALL.total_seconds(), sock_connect=10),
-    )
+_PASSED_HEADERS = ("content-type", "retry-after", "x-should-retry", "request-id", "x-request-id")
 
 
 @dataclass(slots=True)
@@ -45,45 +33,41 @@ class Relay:
     answer: Any = None
     complete: bool = False
 
-    async def run(self, session: aiohttp.ClientSession, path: str, body: bytes) -> web.StreamResponse:
+    async def run(self, path: str, body: list[bytes]) -> web.StreamResponse:
         headers = self.provider.headers(self.question.api, self.request)
-        self.billable = True
         try:
-            async with session.post(
-                self.provider.url(path), data=body, headers=headers, allow_redirects=False
-            ) as upstream:
-                del body
+            with await self.provider.upstream.post(path, headers, body) as upstream:
+                self.billable = True
+                del body  # a stream may stay open for long
+                await upstream.started()
                 if upstream.status >= 300:
                     self.billable = upstream.status in _GAVE_UP_WAITING
                     return await self._failure(upstream)
-                if upstream.headers.get("Content-Type", "").startswith("text/event-stream"):
+                if upstream.headers.get("content-type", "").startswith("text/event-stream"):
                     return await self._stream(upstream)
-                return self._whole(upstream, await upstream.read())
-        except _NEVER_SENT as error:
-            self.billable = False
-            raise self._fault("provider_unreachable", "cannot be reached", error) from None
-        except _BROKEN as error:
-            raise self._fault("provider_broke_off", "broke off its answer", error) from None
+                return self._whole(upstream, await upstream.read_all())
+        except NotSentError as error:
+            raise self._fault("provider_unreachable", f"cannot be reached: {error}") from None
+        except BrokenOffError:
+            raise self._fault("provider_broke_off", "broke off its answer") from None
 
-    def _fault(self, code: str, what: str, error: Exception | None = None) -> RefusalError:
-        # An exception's text can quote the request, so only its class is shown.
+    def _fault(self, code: str, what: str) -> RefusalError:
         message = f"the provider of the model {self.provider.name} {what}"
-        message += f" ({type(error).__name__})" if error else ""
         log.warning("%s", message)
         return RefusalError(502, code, message, retry_after=None if code == "provider_refused" else 1)
 
     def _redacted(self, text: bytes) -> bytes:
         return redact(text[:_ERROR_BYTES].decode(errors="replace"), self.provider.key).encode()
 
-    async def _failure(self, upstream: aiohttp.ClientResponse) -> web.Response:
+    async def _failure(self, upstream: Connection) -> web.Response:
         if upstream.status < 400 or upstream.status in (401, 402, 403, 407):
             # Passed on, these would read as a bad token or a spent budget.
             what = f"answered {upstream.status}: an admin must check its baseUrl, key and account"
             raise self._fault("provider_refused", what)
-        body = self._redacted(await upstream.read())
+        body = self._redacted(await upstream.read_all())
         return web.Response(status=upstream.status, body=body, headers=_passed(upstream))
 
-    def _whole(self, upstream: aiohttp.ClientResponse, body: bytes) -> web.Response:
+    def _whole(self, upstream: Connection, body: bytes) -> web.Response:
         try:
             answer = orjson.loads(body)
             failed = answer.get("error")
@@ -94,23 +78,23 @@ class Relay:
         self.answer, self.complete = answer, not failed
         return web.Response(body=body, headers=_passed(upstream))
 
-    async def _stream(self, upstream: aiohttp.ClientResponse) -> web.StreamResponse:
+    async def _stream(self, upstream: Connection) -> web.StreamResponse:
         assembly = self.question.api.assembly(self.question.options)
         response = web.StreamResponse(headers=_passed(upstream) | {"Cache-Control": "no-cache"})
-        rest, broken = b"", None
+        rest = b""
         try:
             await self._write(response, b"")
-            async for data in upstream.content.iter_any():
+            while data := await upstream.read():
                 *lines, rest = (rest + data).split(b"\n")
                 await self._write(response, self._events(lines, assembly))
             await self._write(response, self._events([rest, b""] if rest else [], assembly))
-        except _BROKEN as error:
-            broken = error
+        except BrokenOffError:
+            pass  # it matters only if the answer was not finished
         finally:
             self.answer, self.complete = assembly.answer(), assembly.finished
         if not assembly.finished:
             # Without this, clients would take the part for the whole.
-            fault = self._fault("provider_broke_off", "broke off its answer", broken)
+            fault = self._fault("provider_broke_off", "broke off its answer")
             await self._write(response, b"\nevent: error\ndata: %b\n\n" % fault.body())
         return response
 
@@ -141,5 +125,5 @@ class Relay:
             transport.abort()
 
 
-def _passed(upstream: aiohttp.ClientResponse) -> dict[str, str]:
-    return {name: upstream.headers[name] for name in _PASSED_HEADERS if name in upstream.headers}
+def _passed(upstream: Connection) -> dict[str, str]:
+    return {name: value for name, value in upstream.headers.items() if name in _PASSED_HEADERS}

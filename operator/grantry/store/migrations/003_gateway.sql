@@ -101,63 +101,77 @@ create type hold_request as (id text, purse_id bigint, digest bytea, least_amoun
 create type settlement as (id text, purse_id bigint, kind text, cost bigint, detail text);
 create type hold_answer as (outcome text, amount bigint);
 
-create function settle(done settlement) returns void language plpgsql as $$
+-- These work on whole batches: starting a statement costs far more than a row does.
+create function settle(done settlement[]) returns void language plpgsql as $$
 declare
-    released bigint;
-    covered  bigint;
-    charge   bigint := 0;
+    within_their_holds bigint;
 begin
-    if done.kind not in ('model', 'search') or done.cost < 0 then
-        raise exception 'a settlement is for a model or a search, and costs nothing or more';
-    end if;
-    delete from holds where id = done.id and purse_id = done.purse_id returning amount into released;
-    if found then
-        covered := released;
-        charge := least(done.cost, released);
-        if charge > 0 or done.cost is null or done.detail is not null then
-            insert into journal (account_id, kind, amount, key, detail)
-            values (done.purse_id, case when done.cost is null then 'estimated' else done.kind end,
-                    charge, 'hold ' || done.id, done.detail::jsonb);
-        end if;
-    else
-        -- Settled or expired before: that charge stands, and only usage above it can be news.
-        select amount into covered from journal where key = 'hold ' || done.id and account_id = done.purse_id;
-        released := 0;
-    end if;
-    if done.cost > covered then
+    with released as (
+        delete from holds h using unnest(done) s
+        where h.id = s.id and h.purse_id = s.purse_id and s.kind in ('model', 'search') and (s.cost >= 0) is not false
+        returning s.*, h.amount, least(s.cost, h.amount) as charge
+    ), booked as (
         insert into journal (account_id, kind, amount, key, detail)
-        values (done.purse_id, 'overrun', done.cost - covered, 'overrun ' || done.id, done.detail::jsonb)
-        on conflict do nothing;
-        if found then
-            charge := charge + done.cost - covered;
-        end if;
+        select purse_id, case when cost is null then 'estimated' else kind end, charge, 'hold ' || id, detail::jsonb
+        from released where cost is distinct from 0 or detail is not null
+    ), moved as (
+        update accounts a set held = held - r.amount, spent = spent + r.charge
+        from (select purse_id, sum(amount) as amount, sum(charge) as charge from released group by 1) r
+        where a.id = r.purse_id
+    )
+    select count(*) into within_their_holds from released where (cost > amount) is not true;
+    if within_their_holds < cardinality(done) then
+        -- Also for a hold that expired or was settled before: its charge stands, and only usage above it is news.
+        with booked as (
+            insert into journal (account_id, kind, amount, key, detail)
+            select s.purse_id, 'overrun', s.cost - j.amount, 'overrun ' || s.id, s.detail::jsonb
+            from unnest(done) s join journal j on j.key = 'hold ' || s.id and j.account_id = s.purse_id
+            where s.cost > j.amount on conflict do nothing returning account_id, amount
+        )
+        update accounts a set spent = spent + b.amount
+        from (select account_id, sum(amount) as amount from booked group by 1) b where a.id = b.account_id;
     end if;
-    update accounts set held = held - released, spent = spent + charge where id = done.purse_id;
 end $$;
 
-create function hold(holder bigint, asked hold_request) returns hold_answer language plpgsql as $$
+create function hold(holder bigint, requests hold_request[]) returns hold_answer[] language plpgsql as $$
 declare
-    purse   record;
-    granted bigint;
+    asked    record;
+    answer   hold_answer;
+    answers  hold_answer[];
+    granted  holds[];
+    purse    bigint;
+    held_now bigint;
 begin
-    select a.state, a.credit_limit, a.credit_limit - a.spent as unspent, a.held into purse
-    from tokens t join accounts a on a.id = t.purse_id
-    where t.digest = asked.digest and t.purse_id = asked.purse_id and a.kind = 'purse';
-    if not found or purse.state = 'Closed' then
-        return ('gone'::text, 0::bigint);
-    elsif purse.state <> 'Open' then
-        return ('suspended'::text, 0::bigint);
-    elsif purse.unspent < asked.least_amount then
-        insert into exhaustions values (asked.purse_id, purse.credit_limit)
-        on conflict (purse_id) do update set credit_limit = excluded.credit_limit;
-        return ('exhausted'::text, greatest(purse.unspent, 0));
-    elsif purse.held > 0 and purse.unspent - purse.held < asked.most_amount then
-        return ('busy'::text, 0::bigint);
-    end if;
-    granted := least(asked.most_amount, purse.unspent);
-    insert into holds (id, replica, purse_id, amount) values (asked.id, holder, asked.purse_id, granted);
-    update accounts set held = held + granted where id = asked.purse_id;
-    return ('held'::text, granted);
+    for asked in
+        select r.*, a.state, a.credit_limit, a.credit_limit - a.spent as unspent, a.held,
+               (select t.purse_id from tokens t where t.digest = r.digest) = r.purse_id and a.kind = 'purse' as valid
+        from unnest(requests) with ordinality r left join accounts a on a.id = r.purse_id
+        order by r.purse_id, r.ordinality
+    loop
+        if asked.purse_id is distinct from purse then
+            purse := asked.purse_id;
+            held_now := asked.held;
+        end if;
+        answer := case
+            when asked.valid is not true or asked.state = 'Closed' then ('gone', 0)::hold_answer
+            when asked.state <> 'Open' then ('suspended', 0)::hold_answer
+            when asked.unspent < asked.least_amount then ('exhausted', greatest(asked.unspent, 0))::hold_answer
+            when held_now > 0 and asked.unspent - held_now < asked.most_amount then ('busy', 0)::hold_answer
+            else ('held', least(asked.most_amount, asked.unspent - held_now))::hold_answer
+        end;
+        answers[asked.ordinality] := answer;
+        if answer.outcome = 'held' then
+            held_now := held_now + answer.amount;
+            granted := granted || (asked.id, holder, purse, answer.amount, now())::holds;
+        elsif answer.outcome = 'exhausted' then
+            insert into exhaustions values (purse, asked.credit_limit)
+            on conflict (purse_id) do update set credit_limit = excluded.credit_limit;
+        end if;
+    end loop;
+    with taken as (insert into holds select * from unnest(granted) returning purse_id, amount)
+    update accounts a set held = held + t.amount
+    from (select purse_id, sum(amount) as amount from taken group by 1) t where a.id = t.purse_id;
+    return answers;
 end $$;
 
 -- All that a replica has waiting, in one commit: settlements first, since they make room.
@@ -165,29 +179,23 @@ create function trade(
     holder bigint, settlements settlement[], requests hold_request[],
     links transcript_links[], exchanges transcripts[]
 ) returns hold_answer[] language plpgsql security definer
--- Every query is by key. These tables are often nearly empty, which would otherwise be planned for.
-set enable_seqscan = off set plan_cache_mode = force_generic_plan as $$
-declare
-    done    settlement;
-    asked   hold_request;
-    answers hold_answer[] := '{}';
+-- Every row is found by its key. These tables are often nearly empty, which would otherwise be planned for.
+set enable_seqscan = off set enable_hashjoin = off set enable_mergejoin = off set jit = off
+set plan_cache_mode = force_generic_plan as $$
 begin
     -- A trade whose connection broke may still be running, and must end before the one that undoes it.
     perform pg_advisory_xact_lock(holder);
     perform from accounts
     where id = any (array(select purse_id from unnest(settlements) union all select purse_id from unnest(requests)))
     order by id for no key update;
-    foreach done in array settlements loop
-        perform settle(done);
-    end loop;
-    foreach asked in array requests loop
-        answers := answers || hold(holder, asked);
-    end loop;
+    if cardinality(settlements) > 0 then
+        perform settle(settlements);
+    end if;
     if cardinality(exchanges) > 0 then
         insert into transcript_links select * from unnest(links) on conflict do nothing;
         insert into transcripts select * from unnest(exchanges) on conflict do nothing;
     end if;
-    return answers;
+    return case when cardinality(requests) > 0 then hold(holder, requests) else '{}' end;
 end $$;
 
 -- Temporary tables are searched first unless the path names them, and could stand in for ours.
