@@ -66,7 +66,7 @@ def running_proxy(
     (folder / "extra-ca.crt").write_text(trusted.certificate)
     (folder / "settings.json").write_text(json.dumps({"egress": egress}))
     port, health_port = free_port(), free_port()
-    flags = ["--host=127.0.0.1", f"--port={port}", f"--health-port={health_port}"]
+    flags = ["--host=127.0.0.1", f"--port={port}", f"--health-port={health_port}", f"--secrets={folder}"]
     environment = {"GRANTRY_SETTINGS": str(folder / "settings.json"), "DATABASE_URL": database_url}
     with listening(
         [sys.executable, "-c", _LAUNCHER, folder / "lookups", *flags], health_port, environment
