@@ -95,7 +95,10 @@ async def _watch(world: World) -> None:
         if table.labels:
             settings.watching.label_selectors[table.kind.api_version, plural] = table.labels
         kopf.on.event(table.kind.api_version, plural, id=plural, registry=registry)(_listener(table))
-    await kopf.operator(registry=registry, settings=settings, clusterwide=True, standalone=True)
+    identity: Any = os.environ["POD_NAME"]  # left to itself, kopf needs the user to be in /etc/passwd
+    await kopf.operator(
+        registry=registry, settings=settings, identity=identity, clusterwide=True, standalone=True
+    )
 
 
 async def _work(world: World) -> None:
