@@ -9,5 +9,8 @@ spec:
   budget: 5
   runs: 3
   runTemplate:
-    limits: {duration: 10m, modelBudget: 1}
-    agent: {type: Builtin}
+    limits:
+      duration: 10m
+      modelBudget: 1
+    agent:
+      type: Builtin

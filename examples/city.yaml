@@ -14,6 +14,10 @@ spec:
   city: harbour
   mandate: Optimisers and learning-rate schedules.
   investigators:
-    - {name: swift, role: Maverick, riskTolerance: 0.7}
-    - {name: plover, role: Follower}
-    - {name: crane, role: Skeptic}
+    - name: swift
+      role: Maverick
+      riskTolerance: 0.7
+    - name: plover
+      role: Follower
+    - name: crane
+      role: Skeptic

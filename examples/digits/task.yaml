@@ -18,15 +18,27 @@ spec:
     files:
       configMap: digits-grader
     command: [python3, grade.py]
-    limits: {cpus: 1, memory: 512Mi, duration: 5m}
+    limits:
+      cpus: 1
+      memory: 512Mi
+      duration: 5m
   subtasks:
     - name: split-5
       primary: true
       metrics:
-        - {name: accuracy, path: split5.accuracy, baseline: 0.2, reference: 0.948}
+        - name: accuracy
+          path: split5.accuracy
+          baseline: 0.2
+          reference: 0.948
     - name: split-2
       metrics:
-        - {name: accuracy, path: split2.accuracy, baseline: 0.5, reference: 0.947}
+        - name: accuracy
+          path: split2.accuracy
+          baseline: 0.5
+          reference: 0.947
     - name: split-10
       metrics:
-        - {name: accuracy, path: split10.accuracy, baseline: 0.1, reference: 0.955}
+        - name: accuracy
+          path: split10.accuracy
+          baseline: 0.1
+          reference: 0.955

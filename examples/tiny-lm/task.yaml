@@ -18,16 +18,31 @@ spec:
     files:
       configMap: tiny-lm-grader
     command: [python3, grade.py]
-    limits: {cpus: 1, memory: 512Mi, duration: 5m}
+    limits:
+      cpus: 1
+      memory: 512Mi
+      duration: 5m
   subtasks:
     - name: small
       primary: true
       metrics:
-        - {name: bits, path: small.bits, goal: Minimize, baseline: 1.909, reference: 1.045}
+        - name: bits
+          path: small.bits
+          goal: Minimize
+          baseline: 1.909
+          reference: 1.045
     - name: medium
       primary: true
       metrics:
-        - {name: bits, path: medium.bits, goal: Minimize, baseline: 1.573, reference: 0.853}
+        - name: bits
+          path: medium.bits
+          goal: Minimize
+          baseline: 1.573
+          reference: 0.853
     - name: large
       metrics:
-        - {name: bits, path: large.bits, goal: Minimize, baseline: 1.062, reference: 0.782}
+        - name: bits
+          path: large.bits
+          goal: Minimize
+          baseline: 1.062
+          reference: 0.782
