@@ -10,10 +10,17 @@ from hack.cluster import deploy, lifecycle
 from hack.layout import ROOT
 from hack.shell import plain_errors, say
 
+# End-to-end tests mostly wait for pods, so their files run side by side.
+PASSES = {"e2e": [["-m", "not disruptive", "--numprocesses=3", "--dist=loadfile"], ["-m", "disruptive"]]}
+
 
 def pytest(tiers: list[str]) -> bool:
     """Run every tier, even after one has failed."""
-    codes = [subprocess.call([sys.executable, "-m", "pytest", f"tests/{tier}"], cwd=ROOT) for tier in tiers]
+    codes = [
+        subprocess.call([sys.executable, "-m", "pytest", f"tests/{tier}", *flags], cwd=ROOT)
+        for tier in tiers
+        for flags in PASSES.get(tier, [[]])
+    ]
     return not any(codes)
 
 

@@ -1,6 +1,7 @@
 """The local cluster, for tests. A conftest.py imports the `cluster` and `namespace` fixtures from here."""
 
 import json
+import os
 import re
 import subprocess
 import time
@@ -58,6 +59,10 @@ def pod(name, *command, labels=None, image=SANDBOX_IMAGE, **container):
             ],
         },
     }
+
+
+def _require_solitude():
+    assert "PYTEST_XDIST_WORKER" not in os.environ, "this disturbs other tests: mark it `disruptive`"
 
 
 class Cluster:
@@ -181,6 +186,7 @@ class Cluster:
     @contextmanager
     def stopped(self, kind, name):
         """As in `with cluster.system.stopped("deployment", "grantry-controller"):`."""
+        _require_solitude()
         replicas = self.get(kind, name)["spec"]["replicas"]
         try:
             self.scale(kind, name, 0)
@@ -190,10 +196,12 @@ class Cluster:
 
     def values(self, extra):
         """A context in which the chart has these values on top of its present ones."""
+        _require_solitude()
         return chart.overridden(extra)
 
     @contextmanager
     def policies_unenforced(self):
+        _require_solitude()
         if lifecycle.uses_kind():
             pytest.skip("kind's NetworkPolicy enforcer cannot be switched off")
         try:
