@@ -38,7 +38,7 @@ spec:
             periodSeconds: 1
             failureThreshold: 120
           resources:
-            requests: {cpu: 10m, memory: 64Mi}
+            requests: {cpu: 60m, memory: 64Mi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

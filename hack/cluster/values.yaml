@@ -21,9 +21,10 @@ datasets:
 # Small requests, so that many runs fit two cores.
 runDefaults: {cpus: 1, memory: 1Gi, disk: 1Gi}
 cpuRequestRatio: 0.1
+# A request is also a share of a busy CPU, so these are not much below a run's.
 controller: &small
   resources:
-    requests: {cpu: 10m, memory: 64Mi}
+    requests: {cpu: 60m, memory: 64Mi}
 gateway: *small
 proxy: *small
 postgresql: *small
