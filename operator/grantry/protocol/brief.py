@@ -19,7 +19,7 @@ CONCLUSION_PATH = "/run/conclusion"
 class ShownMetric(Model):
     name: str
     goal: str
-    baseline: float | None
+    baseline: float | None = None
 
 
 class ShownSubtask(Model):
