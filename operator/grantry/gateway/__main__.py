@@ -4,7 +4,6 @@ import argparse
 import asyncio
 import gc
 import logging
-import os
 import resource
 import signal
 from pathlib import Path
@@ -13,7 +12,8 @@ import uvloop
 from aiohttp import web
 from prometheus_client.aiohttp import make_aiohttp_handler
 
-from grantry.api.settings import SETTINGS_PATH, Settings
+from grantry.api.settings import Settings
+from grantry.configuration import load_settings
 from grantry.gateway.app import DRAIN_SECONDS, alive, create_app
 from grantry.gateway.providers import KEYS
 from grantry.protocol.doors import CANARY_PORT, GATEWAY_PORT, HEALTH_PORT
@@ -67,10 +67,7 @@ def main() -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # two sockets a call
-    settings = Settings.model_validate_json(
-        Path(os.environ.get("GRANTRY_SETTINGS", SETTINGS_PATH)).read_bytes()
-    )
-    uvloop.run(serve(options, settings))
+    uvloop.run(serve(options, load_settings()))
 
 
 if __name__ == "__main__":

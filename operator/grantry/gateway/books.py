@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 import orjson
 
-from grantry.gateway.errors import NO_LEDGER, no_ledger
+from grantry.gateway.errors import no_ledger
 from grantry.store import holds
 from grantry.store.callers import Caller
-from grantry.store.database import Pool, storable
-from grantry.store.holds import HoldRequest, Kind, Outcome, Settlement
+from grantry.store.database import Pool
+from grantry.store.holds import NO_LEDGER, HoldRequest, Kind, Outcome, Settlement
 from grantry.store.transcripts import Entry, Link
 
 log = logging.getLogger(__name__)
@@ -34,6 +34,7 @@ class Hold:
     cost: int | None = None
     """Left unknown, the whole amount is charged."""
     detail: dict[str, str | int] | None = None
+    """For the journal. Never a client's text: what PostgreSQL refuses would block every settlement."""
     entry: Entry | None = None
     links: Sequence[Link] = ()
 
@@ -69,7 +70,7 @@ class Books:
 
     def settle(self, hold: Hold, kind: Kind) -> asyncio.Event:
         """Retried until it is committed. The event is set after the first try, so that no outage blocks."""
-        detail = orjson.dumps(storable(hold.detail)).decode() if hold.detail else None
+        detail = orjson.dumps(hold.detail).decode() if hold.detail else None
         tried = asyncio.Event()
         self._settling.append((hold, Settlement(hold.id, hold.purse_id, kind, hold.cost, detail), tried))
         self._work.set()

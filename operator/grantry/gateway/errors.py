@@ -2,18 +2,14 @@
 
 import logging
 
-import asyncpg
 import orjson
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from grantry.gateway import metrics
-from grantry.store.database import UNAVAILABLE
+from grantry.store.holds import NO_LEDGER
 
 log = logging.getLogger(__name__)
-
-# The controller makes the schema, and a gateway may start before it has.
-NO_LEDGER = (*UNAVAILABLE, asyncpg.UndefinedTableError, asyncpg.UndefinedFunctionError)
 
 _TYPES = {
     401: "authentication_error",

@@ -4,11 +4,16 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Literal, NamedTuple
 
-from grantry.store.database import Connection, Pool
+import asyncpg
+
+from grantry.store.database import UNAVAILABLE, Connection, Pool
 from grantry.store.transcripts import Entry, Link
 
 HEARTBEAT = timedelta(seconds=4)  # after five are missed, the schema's `abandoned` is true
 LONGEST_CALL = timedelta(hours=1)
+
+# The controller makes the schema, and a gateway may start before it has.
+NO_LEDGER = (*UNAVAILABLE, asyncpg.UndefinedTableError, asyncpg.UndefinedFunctionError)
 
 type Kind = Literal["model", "search"]
 type Outcome = Literal["held", "busy", "exhausted", "suspended", "gone"]

@@ -1,5 +1,6 @@
 """What each purse asked of its model and was answered, as the gateway saw it."""
 
+import itertools
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,7 +10,7 @@ import orjson
 
 from grantry.store.database import Connection, Pool
 
-_PAGE = 100
+_PAGE = 50
 
 
 class Link(NamedTuple):
@@ -36,74 +37,74 @@ class Entry(NamedTuple):
 class Exchange:
     at: datetime
     api: str
-    """`chat`, `responses` or `messages`: the request and the answer are in that API's shape."""
-    request: dict[str, Any]
-    """Whole, as the client sent it."""
+    """`chat`, `responses` or `messages`: messages and the answer are in that API's shape."""
     new_messages: list[Any]
-    """The end of the request's conversation that no earlier exchange of the purse began with."""
+    """What follows the longest start that the request's conversation shares with an earlier one."""
     answer: Any
     """A stream is put together into what the answer would have been without streaming."""
     complete: bool
     """False if the answer broke off."""
+    ends: tuple[int, bytes, bytes | None]
+    """Where `whole_request` finds the request."""
 
 
 async def read(source: Pool | Connection, purse_id: int) -> AsyncIterator[Exchange]:
-    """A purse's exchanges, oldest first. Requests share the values of a common prefix: do not edit them."""
-    links: dict[bytes, tuple[bytes | None, Any]] = {}
-    seen: set[bytes] = set()
+    """A purse's exchanges, oldest first, in time that grows with what is stored and not with its repeats."""
+    index = await source.fetch(
+        "select at, hold, conversation from transcripts where purse_id = $1 order by at, hold", purse_id
+    )
+    links = await source.fetch("select hash, parent from transcript_links where purse_id = $1", purse_id)
+    unseen = {link["hash"]: link["parent"] for link in links}
 
-    def chain(last: bytes | None) -> list[bytes]:
+    def newly_seen(last: bytes | None) -> list[bytes | None]:
         hashes = []
-        while last is not None:
+        while last in unseen:
             hashes.append(last)
-            last = links[last][0]
+            last = unseen.pop(last)
         return hashes[::-1]
 
-    after: tuple[datetime | None, str] = None, ""
-    while page := await source.fetch(
-        """
-        select * from transcripts
-        where purse_id = $1 and (at, hold) > (coalesce($2::timestamptz, '-infinity'), $3)
-        order by at, hold limit $4
-        """,
-        purse_id,
-        *after,
-        _PAGE,
-    ):
-        after = page[-1]["at"], page[-1]["hold"]
-        ends = [row[end] for row in page for end in ("options", "conversation")]
-        for link in await _links_up_to(source, purse_id, ends, known=list(links)):
-            links[link.hash] = link.parent, orjson.loads(link.data)
-        for row in page:
-            conversation = chain(row["conversation"])
-            request = {
-                name: value for each in chain(row["options"]) for name, value in links[each][1].items()
-            }
-            field = "input" if row["api"] == "responses" else "messages"
-            request[field] = [links[each][1] for each in conversation]
-            new = [links[each][1] for each in conversation if each not in seen]
-            seen.update(conversation)
-            yield Exchange(row["at"], row["api"], request, new, orjson.loads(row["answer"]), row["complete"])
-
-
-async def _links_up_to(
-    source: Pool | Connection, purse_id: int, ends: list[bytes | None], known: list[bytes]
-) -> list[Link]:
-    rows = await source.fetch(
-        """
-        with recursive wanted (hash) as (
-            select unnest($2::bytea[]) except select unnest($3::bytea[])
-            union
-            select l.parent from wanted w, lateral (
-                select parent from transcript_links where purse_id = $1 and hash = w.hash limit 1
-            ) l where l.parent <> all ($3)
+    for page in itertools.batched(index, _PAGE):
+        new = {row["hold"]: newly_seen(row["conversation"]) for row in page}
+        found = await source.fetch(
+            "select hash, data from transcript_links where purse_id = $1 and hash = any($2)",
+            purse_id,
+            list(itertools.chain(*new.values())),
         )
-        select l.* from wanted w, lateral (
-            select * from transcript_links where purse_id = $1 and hash = w.hash limit 1
-        ) l
-        """,
-        purse_id,
-        ends,
-        known,
-    )
-    return [Link(*row) for row in rows]
+        data = {link["hash"]: link["data"] for link in found}
+        for row in await source.fetch(
+            "select * from transcripts where purse_id = $1 and at = any($2) and hold = any($3)"
+            " order by at, hold",
+            purse_id,
+            [row["at"] for row in page],
+            list(new),
+        ):
+            messages = [orjson.loads(data[each]) for each in new[row["hold"]]]
+            ends = purse_id, row["options"], row["conversation"]
+            yield Exchange(
+                row["at"], row["api"], messages, orjson.loads(row["answer"]), row["complete"], ends
+            )
+
+
+async def whole_request(source: Pool | Connection, exchange: Exchange) -> dict[str, Any]:
+    """As the client sent it, but for null fields. A Responses `input` that was a string is one message."""
+    purse_id, options, conversation = exchange.ends
+
+    async def chain(last: bytes | None) -> list[Any]:
+        rows = await source.fetch(
+            """
+            with recursive chain (depth, parent, data) as (
+                values (0, $2::bytea, null::bytea)
+                union all
+                select depth + 1, l.parent, l.data from chain c, lateral (
+                    select parent, data from transcript_links where purse_id = $1 and hash = c.parent limit 1
+                ) l
+            )
+            select data from chain where depth > 0 order by depth desc
+            """,
+            purse_id,
+            last,
+        )
+        return [orjson.loads(row["data"]) for row in rows]
+
+    request = {name: value for fields in await chain(options) for name, value in fields.items()}
+    return request | {"input" if exchange.api == "responses" else "messages": await chain(conversation)}

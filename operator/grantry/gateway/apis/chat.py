@@ -84,6 +84,7 @@ class _Assembly(base.Assembly):
                         arguments.append(str((call.get("function") or {}).get("arguments") or ""))
         if usage := event.get("usage"):
             # Some servers send a running count, which is final only once the answer is.
+            self.finished |= not choices and bool(self._texts)
             self._usage = usage if self.finished else None
             return self._wants_usage or bool(choices)
         return True

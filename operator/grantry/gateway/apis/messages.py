@@ -104,10 +104,10 @@ class _Assembly(base.Assembly):
             case "content_block_start":
                 self._blocks[event["index"]] = dict(event["content_block"]), defaultdict(list)
             case "message_start":
-                self._message, self._usage = dict(event["message"]), dict(event["message"]["usage"])
+                self._message, self._usage = dict(event["message"]), dict(event["message"].get("usage") or {})
             case "message_delta":
                 # Counts are cumulative, and those that have not changed may be left out.
-                self._usage |= {name: n for name, n in event["usage"].items() if n is not None}
+                self._usage |= {name: n for name, n in (event.get("usage") or {}).items() if n is not None}
                 self._message |= event["delta"]
                 self.finished = bool(self._message.get("stop_reason"))
         return True

@@ -27,6 +27,8 @@ class ForbiddenError(Exception):
         return "".join(steps).removeprefix(".")
 
 
+MOST_ITEMS = 100_000
+
 type Rule = Callable[[Any, Findings], None]
 
 HOSTED = "only tools that the client runs are allowed: hosted ones cost extra and get round the URL rules"
@@ -101,6 +103,8 @@ def each(rule: Rule, *, or_text: bool = False) -> Rule:
             return
         if type(value) is not list:
             raise ForbiddenError("must be a string or a list" if or_text else "must be a list")
+        if len(value) > MOST_ITEMS:
+            raise ForbiddenError(f"has over {MOST_ITEMS:,} items")
         for index, item in enumerate(value):
             try:
                 rule(item, findings)

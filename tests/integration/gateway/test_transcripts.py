@@ -1,0 +1,39 @@
+import json
+
+import pytest
+
+from grantry.store import transcripts
+
+
+@pytest.mark.parametrize("separators", [(",", ":"), (", ", ": ")], ids=["compact", "spaced"])
+async def test_a_growing_conversation_is_stored_once_and_read_back_whole(
+    gateway, serve_gateway, provider, separators
+):
+    purse, urls = await gateway.purse(10**8), (gateway.url, await serve_gateway())
+    tools = [{"type": "function", "function": {"name": "run", "description": "long " * 2_000}}]
+    messages, sent = [], []
+    for turn in range(60):
+        if turn == 40:
+            del messages[20:]  # the client goes back, and takes another path
+        messages.append({"role": "user", "content": f"{turn} \0 wörld " * 100})
+        sent.append({"messages": list(messages), "tools": tools, "seed": turn, "max_tokens": 5})
+        body = json.dumps(sent[-1], separators=separators, ensure_ascii=False)
+        url = f"{urls[turn // 7 % 2]}/v1/chat/completions"
+        assert (await gateway.session.post(url, data=body, headers=purse.headers)).status == 200
+    assert [seen.body for seen in provider.seen] == [each | {"model": "acme-1"} for each in sent]
+    assert await gateway.settled(purse) == {"model": provider.tally}
+
+    exchanges = [each async for each in transcripts.read(gateway.pool, purse.id)]
+    assert [each.new_messages for each in exchanges] == [each["messages"][-1:] for each in sent]
+    assert [await transcripts.whole_request(gateway.pool, each) for each in exchanges] == sent
+    distinct = len(json.dumps([tools, [each["messages"][-1] for each in sent]], ensure_ascii=False).encode())
+    assert await gateway.pool.fetchval("select sum(length(data)) from transcript_links") < 1.05 * distinct
+
+
+async def test_purses_share_no_transcript(gateway):
+    purses = await gateway.purse(), await gateway.purse()
+    for purse in purses:
+        await gateway.chat(purse, "The same words")
+    for purse in purses:
+        [exchange] = [each async for each in transcripts.read(gateway.pool, purse.id)]
+        assert exchange.new_messages == [{"role": "user", "content": "The same words"}]
