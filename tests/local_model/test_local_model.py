@@ -61,8 +61,7 @@ def run_cycle(kube, meter):
         kube.eventually(
             lambda: at_rest(work(kube)), "everything to end or say what it waits for", timeout=900
         )
-        objects = work(kube)
-        print(kube.kubectl("get", "grantry", "--output=wide"))
+        objects, table = work(kube), kube.kubectl("get", "grantry", "--output=wide")
 
         kube.patch("city", "hamlet", {"spec": {"suspend": True}})  # a call that waits would ask again
         kube.wait("city", "hamlet", "Suspended")
@@ -71,22 +70,22 @@ def run_cycle(kube, meter):
         kube.wait(
             "city", "hamlet", lambda city: micros(city["status"]["credit"]["spent"]) == sum(charges.values())
         )
-    return objects, charges
+    return objects, charges, table
 
 
 @pytest.mark.disruptive
 @pytest.mark.timeout(1500)
-async def test_everything_ends_and_spending_is_what_the_server_reported(kube):
+async def test_everything_ends_and_spending_is_what_the_server_reported(kube, capsys):
     async with serve() as meter:
-        objects, charges = await asyncio.to_thread(run_cycle, kube, meter)
+        objects, charges, table = await asyncio.to_thread(run_cycle, kube, meter)
         generated = await meter.counter("tokens_predicted_total")
 
     fresh, cached, output = (
         sum(getattr(each, part) for each in meter.answers) for part in ("fresh", "cached", "output")
     )
-    print(
-        f"{len(meter.answers)} answers: {fresh} + {cached} cached tokens in, {output} out. Charges: {charges}"
-    )
+    with capsys.disabled():
+        print(f"\n{table}\n{len(meter.answers)} answers: {fresh} + {cached} cached tokens in, {output} out")
+        print(f"Charged, in micro-dollars: {charges}")
     assert output == generated
     assert charges.keys() == {"model", "compute"}  # nothing estimated, and no overrun
     assert (
