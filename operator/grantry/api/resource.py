@@ -91,7 +91,9 @@ class Resource(Model):
 
     @property
     def finished(self) -> bool:
-        return getattr(self.status, "phase", None) in self.final_phases
+        """In a final phase, and waiting for nothing."""
+        waiting = any(each.type == "Reconciling" for each in self.status.conditions)
+        return getattr(self.status, "phase", None) in self.final_phases and not waiting
 
     @property
     def deleting(self) -> bool:

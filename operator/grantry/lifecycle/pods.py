@@ -111,12 +111,6 @@ class PodView:
         return scheduled.get("message", "") if scheduled.get("status") == "False" else None
 
     @property
-    def working(self) -> bool:
-        return any(
-            each["name"] == containers.MAIN and "running" in each["state"] for each in self._containers
-        )
-
-    @property
     def missing_image(self) -> Trouble | None:
         for each in self._containers:
             waiting = each["state"].get("waiting", {})
@@ -149,7 +143,7 @@ class PodView:
         return _time(times.get("startedAt")), _time(times.get("finishedAt"))
 
     @property
-    def _main_ran(self) -> bool:
+    def reached_main(self) -> bool:
         main = (each for each in self._containers if each["name"] == containers.MAIN)
         # The kubelet forgets the times of a container that it evicts.
         return bool(self._span(containers.MAIN)[0]) or (
@@ -194,7 +188,7 @@ class PodView:
         if not self.terminal and now < (self.given_up_at(allowed) or datetime.max.replace(tzinfo=now.tzinfo)):
             return None
         trouble = self._trouble()
-        ending = Ending(cause=trouble.cause, message=trouble.message, reached_main=self._main_ran)
+        ending = Ending(cause=trouble.cause, message=trouble.message, reached_main=self.reached_main)
         gate = next((each["state"] for each in self._containers if each["name"] == containers.GATE), {})
         turned_back = trouble.cause == "Crashed" and gate.get("terminated", {}).get("exitCode")
         # The platform bears the time of a pod that it never let start.

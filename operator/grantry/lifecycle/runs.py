@@ -183,7 +183,9 @@ def _attend(facts: RunFacts, attempt: Attempt, now: datetime) -> Step:
     given_up = pod.given_up_at(attempt.seconds)
     if why := pod.interruption:
         reason = "Stopping" if why.cause == "Halted" else why.cause
-        return Wait("Running" if phase == "Pending" and pod.working else phase, reason, why.message, given_up)
+        return Wait(
+            "Running" if phase == "Pending" and pod.reached_main else phase, reason, why.message, given_up
+        )
     if trouble := pod.fatal or (Trouble("Halted", unwanted) if unwanted else None):
         return Stop(pod, trouble)
     if (trouble := pod.missing_image) and pod.started_at:
@@ -197,7 +199,7 @@ def _attend(facts: RunFacts, attempt: Attempt, now: datetime) -> Step:
             f"No node fits the {attempt.stage}'s pod; waiting is free. {message}",
             cutoff,
         )
-    if not pod.working:
+    if not pod.reached_main:
         return Wait(phase, "Starting", f"The {attempt.stage}'s pod is starting.", _earliest(cutoff, given_up))
     phase = "Running" if phase == "Pending" else phase
     return Wait(phase, phase, f"The {attempt.stage} is at work.", _earliest(cutoff, given_up))
