@@ -5,6 +5,7 @@ from __future__ import annotations
 import fcntl
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import time
@@ -72,6 +73,9 @@ def exclusively(name: str) -> Iterator[None]:
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
+    """For a command's main. Being told to end is treated like Ctrl-C, so that clean-up still runs."""
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)
     try:
         yield
     except HackError as error:

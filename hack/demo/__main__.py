@@ -20,7 +20,7 @@ from hack.shell import HackError, plain_errors, say
 
 LABEL = "demo.grantry.dev/made-by-demo"
 REHEARSAL = """\
-This is a REHEARSAL. A scripted model writes every proposal, review, command and audit, and no money is spent.
+This is a REHEARSAL. A scripted model writes every proposal, review, command and audit. Nobody pays the dollars.
 The pods, experiments, grades and accounts are real. `make demo MODEL=gpt-5` uses a real model."""
 PATIENCE_WHEN_STALLED = 60
 # Longer than the call's response window and horizon together.
@@ -29,7 +29,6 @@ TIME_LIMIT = 45 * 60
 
 def open_call(model: str | None) -> str:
     """Apply examples/demo in a new namespace, since a city's spending outlives it. Returns the namespace."""
-    kubectl("delete", "namespaces", "--selector", LABEL, "--wait=false")
     namespace = f"demo-{uuid.uuid4().hex[:6]}"
     metadata = {"name": namespace, "labels": {LABEL: "true"}}
     apply(json.dumps({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}))
@@ -91,7 +90,9 @@ def main() -> None:
     )
     print(f"{notice}\n", flush=True)
     deploy.up()
-    provider.forget_key()  # in case an earlier demo was killed
+    # An earlier demo may have been killed half way.
+    kubectl("delete", "namespaces", "--selector", LABEL, "--wait=false")
+    provider.forget_key()
     with paid.connected() if paid else nullcontext():
         namespace = open_call(provider.NAME if paid else None)
         seen = follow(namespace)
