@@ -87,7 +87,8 @@ class Provider:
     """Bills a token for every character, and the whole output allowed, as soon as it accepts a request.
 
     The request's `metadata` scripts it: `output` tokens; `pause` seconds between events; `wait` for `go`
-    before finishing; `cut` the connection; `usage` to report; `status` and `error` to fail with.
+    before finishing; `cut` the connection; `usage` to report; `status` and `error` to fail with;
+    `padding` kilobytes of comments in a stream.
     """
 
     def __init__(self):
@@ -134,6 +135,7 @@ class Provider:
             for index, event in enumerate(events):
                 if index == 4:
                     await self._linger(request, script)
+                    await response.write(b":%b\n" % (b" " * 998) * script.get("padding", 0))
                 name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
                 data = event if isinstance(event, str) else json.dumps(event, ensure_ascii=False)
                 line = f"{name}data: {data}\n\n".encode()

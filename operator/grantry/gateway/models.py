@@ -56,7 +56,8 @@ class Models:
         if (provider := self._providers.get(who.model or "")) is None:
             raise RefusalError(404, "model_not_found", f"the chart has no model {who.model}", param="model")
         if asked is not None and asked not in (provider.name, provider.model.model):
-            message = f"model cannot be {asked[:100]!r}: this token may call only {provider.name}"
+            names = " or ".join(dict.fromkeys((provider.name, provider.model.model)))
+            message = f"model cannot be {asked[:100]!r}: this token may call only {names}"
             raise RefusalError(404, "model_not_found", message, param="model")
         provider.refresh()
         return provider

@@ -55,6 +55,9 @@ class Connection(asyncio.Protocol):
         else:
             self.transport.abort()
 
+    def usable(self, now: float) -> bool:
+        return now < self.expires and not (self._lost or self.transport.is_closing())
+
     def send(self, pieces: Sequence[bytes]) -> None:
         self.status, self.ended, self._reusable = 0, False, False
         self.expires = time.monotonic() + LONGEST_CALL.total_seconds()
@@ -112,8 +115,10 @@ class Connection(asyncio.Protocol):
         self._wake()
 
     def eof_received(self) -> None:
+        self._lost = True
         if self.status and not self.headers.keys() & {"content-length", "transfer-encoding"}:
             self.ended = True  # such a body lasts until the server hangs up
+        self._wake()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._lost = True
@@ -166,7 +171,7 @@ class Upstream:
     def _reuse(self) -> Connection | None:
         while self._idle:
             connection = self._idle.pop()
-            if connection.expires > time.monotonic() and not connection.transport.is_closing():
+            if connection.usable(time.monotonic()):
                 return connection
         return None
 
@@ -199,9 +204,7 @@ class Upstream:
             while True:
                 await asyncio.sleep(1)
                 now = time.monotonic()
-                for connection in [
-                    each for each in self._open if each.expires < now or each.transport.is_closing()
-                ]:
+                for connection in [each for each in self._open if not each.usable(now)]:
                     connection.transport.abort()
                     self._open.remove(connection)
                 self._idle = [each for each in self._idle if each in self._open]

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from grantry.gateway import relay
 from grantry.store import holds, transcripts
 from tests.support.provider import KEY, WORDS
 
@@ -31,6 +32,13 @@ async def test_a_client_that_leaves_is_billed_the_real_usage(gateway, provider, 
     assert await gateway.settled(purse) == {"model": provider.tally}
     [exchange] = [each async for each in transcripts.read(gateway.pool, purse.id)]
     assert exchange.answer["choices"][0]["message"]["content"] == "".join(WORDS)
+
+
+async def test_a_client_that_stops_reading_is_dropped_and_billed(gateway, provider, monkeypatch):
+    monkeypatch.setattr(relay, "STALL_SECONDS", 0.2)
+    purse = await gateway.purse()
+    async with await gateway.chat(purse, stream=True, script={"padding": 30_000}):
+        assert await gateway.settled(purse) == {"model": provider.tally}
 
 
 @pytest.mark.parametrize("status", [400, 404, 429, 500, 503])

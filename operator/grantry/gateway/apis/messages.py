@@ -39,20 +39,27 @@ _MATERIAL = {
     "document": _cacheable(source=by_type(_document_sources, because=_INLINE)),
     "search_result": _cacheable(content=_text),
 }
+_tool = by_type(
+    dict.fromkeys(("custom", "bash_", "text_editor_", "memory_"), _plain),
+    default="custom",
+    because=rules.HOSTED,
+)
+_changed_tool = {"tool_reference": any_object, "tool_definition": fields("type", definition=_tool)}
+_tool_change = _cacheable(tool=by_type(_changed_tool, because=rules.HOSTED))
 _content = _blocks(
     _MATERIAL
     | dict.fromkeys(("thinking", "redacted_thinking", "tool_use"), _plain)
+    | dict.fromkeys(("tool_addition", "tool_removal"), _tool_change)
     | {"tool_result": _cacheable(content=_blocks(_MATERIAL | {"tool_reference": _plain}))}
 )
-_CLIENT_TOOLS = dict.fromkeys(("custom", "bash_", "text_editor_", "memory_"), _plain)
 _FREE_EDITS = dict.fromkeys(("clear_thinking_", "clear_tool_uses_"), any_object)
 _request = fields(
     "metadata output_config output_format stop_sequences temperature tool_choice top_k top_p",
     required="messages",
     model=rules.text,
-    messages=each(fields(closed=False, content=_content)),
+    messages=each(fields("role clear_at output_config", content=_content)),
     system=_text,
-    tools=rules.tool_list(by_type(_CLIENT_TOOLS, default="custom", because=rules.HOSTED)),
+    tools=rules.tool_list(_tool),
     max_tokens=rules.count,
     stream=rules.flag,
     thinking=fields(closed=False, budget_tokens=rules.count),

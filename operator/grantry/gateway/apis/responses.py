@@ -76,6 +76,8 @@ _item = by_type(
         "shell_call_output": any_object,
         "tool_search_call": any_object,
         "tool_search_output": fields(closed=False, tools=_tools),
+        "current_time_reminder": any_object,
+        "configuration_update": fields("type id text", reasoning=fields("effort")),
         "additional_tools": fields(closed=False, tools=_tools),
     },
     default="message",
