@@ -20,7 +20,7 @@ from hack.shell import HackError, plain_errors, say
 
 LABEL = "demo.grantry.dev/made-by-demo"
 REHEARSAL = """\
-This is a REHEARSAL. A scripted model writes every proposal, review, command and audit. Nobody pays the dollars.
+This is a REHEARSAL: a scripted model writes every proposal, review, command and audit, and nobody is billed.
 The pods, experiments, grades and accounts are real. `make demo MODEL=gpt-5` uses a real model."""
 PATIENCE_WHEN_STALLED = 60
 # Longer than the call's response window and horizon together.
