@@ -1,5 +1,6 @@
 """Grantry's side of a benchmark: a gateway as it is deployed, and a check that it did all of its work."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
@@ -25,6 +26,10 @@ class Grantry:
 
     async def settled_calls(self) -> int:
         """Fails unless nothing is held, and every call was charged its exact cost and recorded."""
+        for _ in range(100):  # the last settlements follow their answers
+            if await self.pool.fetchval("select sum(held) = 0 from accounts"):
+                break
+            await asyncio.sleep(0.1)
         calls, wrong, recorded, held, spent = await self.pool.fetchval(
             """
             select (count(*), count(*) filter (where (kind, amount) <> ('model', $1)),

@@ -57,13 +57,12 @@ class Admission:
         try:
             yield hold
         finally:
-            tried = self.books.settle(hold, kind)
+            self.books.settle(hold, kind)
             self._paying.discard(task)
             if turns and turn is not None:
                 turns.give_back(turn)
             if line := self._lines.get(caller.purse_id):
                 line.freed.set()
-            await tried.wait()
 
     async def _admit(
         self, request: web.Request, caller: Caller, least: int, most: int, turns: Turns | None

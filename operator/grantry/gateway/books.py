@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 _BATCH = 256
 _BATCH_BYTES = 8 * 2**20
 _RETRY_SECONDS = 0.25
+_LINGER_SECONDS = 0.005  # nobody waits for a settlement, so it waits for a hold to share a commit with
 
 
 @dataclass(slots=True)
@@ -40,7 +41,7 @@ class Hold:
 
 
 type _Asking = tuple[Hold, HoldRequest, asyncio.Future[Outcome | None]]
-type _Settling = tuple[Hold, Settlement, asyncio.Event]
+type _Settling = tuple[Hold, Settlement]
 
 
 class Books:
@@ -51,30 +52,31 @@ class Books:
         self._numbers = itertools.count()
         self._asking: deque[_Asking] = deque()
         self._settling: deque[_Settling] = deque()
-        self._work = asyncio.Event()
+        self._due = asyncio.Event()
+        self._lingering: asyncio.TimerHandle | None = None
+        self._trading = False
         self._failing = False
 
     @property
     def idle(self) -> bool:
-        return not self.open_holds and not self._work.is_set()
+        return not (self.open_holds or self._asking or self._trading)
 
     async def hold(self, caller: Caller, least: int, most: int) -> tuple[Outcome, Hold]:
         """The hold must be settled if, and only if, the outcome is `held`."""
         hold = Hold(f"{self.replica:x}-{next(self._numbers):08x}", caller.purse_id)
         answer: asyncio.Future[Outcome | None] = asyncio.get_running_loop().create_future()
         self._asking.append((hold, HoldRequest(hold.id, hold.purse_id, caller.digest, least, most), answer))
-        self._work.set()
+        self._due.set()
         if (outcome := await answer) is None:
             raise no_ledger()
         return outcome, hold
 
-    def settle(self, hold: Hold, kind: Kind) -> asyncio.Event:
-        """Retried until it is committed. The event is set after the first try, so that no outage blocks."""
+    def settle(self, hold: Hold, kind: Kind) -> None:
+        """Goes in no later than the next hold, and is retried until it is committed."""
         detail = orjson.dumps(hold.detail).decode() if hold.detail else None
-        tried = asyncio.Event()
-        self._settling.append((hold, Settlement(hold.id, hold.purse_id, kind, hold.cost, detail), tried))
-        self._work.set()
-        return tried
+        self._settling.append((hold, Settlement(hold.id, hold.purse_id, kind, hold.cost, detail)))
+        if self._lingering is None:
+            self._lingering = asyncio.get_running_loop().call_later(_LINGER_SECONDS, self._due.set)
 
     def _release(self, hold: Hold) -> None:
         hold.cost = 0
@@ -82,70 +84,74 @@ class Books:
 
     async def keep(self) -> None:
         while True:
-            if not (self._asking or self._settling):
-                self._work.clear()
-                await self._work.wait()
-            await self._trade()
+            await self._due.wait()
+            asking, settling = self._next_batch()
+            self._trading = True
+            try:
+                await self._trade(asking, settling)
+            except Exception as error:
+                self._failed(error, asking, settling)
+                await asyncio.sleep(_RETRY_SECONDS)
+            self._trading = False
 
-    def _next_settlements(self) -> list[_Settling]:
-        batch: list[_Settling] = []
-        size = 0
-        while self._settling and len(batch) < _BATCH and size < _BATCH_BYTES:
-            batch.append(self._settling.popleft())
-            size += sum(len(link.data) for link in batch[-1][0].links)
-        return batch
-
-    async def _trade(self) -> None:
+    def _next_batch(self) -> tuple[list[_Asking], list[_Settling]]:
         asking = [self._asking.popleft() for _ in range(min(_BATCH, len(self._asking)))]
-        settling = self._next_settlements()
-        sent = False
-        try:
-            async with self._pool.acquire(timeout=5) as connection:
-                sent = True
+        settling: list[_Settling] = []
+        size = 0
+        while self._settling and len(settling) < _BATCH and size < _BATCH_BYTES:
+            settling.append(self._settling.popleft())
+            size += sum([len(link.data) for link in settling[-1][0].links])
+        if self._lingering:
+            self._lingering.cancel()
+            self._lingering = None
+        if not (self._asking or self._settling):
+            self._due.clear()
+        return asking, settling
+
+    async def _trade(self, asking: list[_Asking], settling: list[_Settling]) -> None:
+        """Empties both lists once they are committed."""
+        async with self._pool.acquire(timeout=5) as connection:
+            try:
                 answers = await holds.trade(
                     connection,
                     self.replica,
-                    [settlement for _, settlement, _ in settling],
+                    [settlement for _, settlement in settling],
                     [request for _, request, _ in asking],
-                    [link for hold, _, _ in settling for link in hold.links],
-                    [hold.entry for hold, _, _ in settling if hold.entry],
+                    [link for hold, _ in settling for link in hold.links],
+                    [hold.entry for hold, _ in settling if hold.entry],
                 )
-        except Exception as error:
-            self._failed(error, asking if sent else [], asking, settling)
-            await asyncio.sleep(_RETRY_SECONDS)
-            return
+            except Exception:
+                # The commit may have happened, and only its answer been lost.
+                self.open_holds += len(asking)
+                for hold, _, _ in asking:
+                    self._release(hold)
+                raise
+            self.open_holds -= len(settling)
+            for (hold, _, answer), (outcome, amount) in zip(asking, answers, strict=True):
+                hold.amount = amount
+                self.open_holds += outcome == "held"
+                if not answer.cancelled():
+                    answer.set_result(outcome)
+                elif outcome == "held":
+                    self._release(hold)
+            asking.clear()
+            settling.clear()
         if self._failing:
             self._failing = False
             log.info("the ledger answers again")
-        self.open_holds -= len(settling)
-        for _, _, tried in settling:
-            tried.set()
-        for (hold, _, answer), (outcome, amount) in zip(asking, answers, strict=True):
-            hold.amount = amount
-            self.open_holds += outcome == "held"
-            if not answer.cancelled():
-                answer.set_result(outcome)
-            elif outcome == "held":
-                self._release(hold)
 
-    def _failed(
-        self, error: Exception, in_doubt: list[_Asking], asking: list[_Asking], settling: list[_Settling]
-    ) -> None:
+    def _failed(self, error: Exception, asking: list[_Asking], settling: list[_Settling]) -> None:
         if not self._failing:
             self._failing = True
             log.warning("the ledger does not answer: %r", error, exc_info=not isinstance(error, NO_LEDGER))
         self._on_outage()
-        self._settling.extendleft(reversed(settling))
-        # The commit may have happened, and only its answer been lost.
-        self.open_holds += len(in_doubt)
-        for hold, _, _ in in_doubt:
-            self._release(hold)
-        for _, _, tried in self._settling:
-            tried.set()
         for _, _, answer in (*asking, *self._asking):
             if not answer.cancelled():
                 answer.set_result(None)
         self._asking.clear()
+        self._settling.extendleft(reversed(settling))
+        if self._settling:
+            self._due.set()
 
     async def report_alive(self) -> None:
         while True:

@@ -34,6 +34,7 @@ async def test_purses_share_no_transcript(gateway):
     purses = await gateway.purse(), await gateway.purse()
     for purse in purses:
         await gateway.chat(purse, "The same words")
+        await gateway.settled(purse)
     for purse in purses:
         [exchange] = [each async for each in transcripts.read(gateway.pool, purse.id)]
         assert exchange.new_messages == [{"role": "user", "content": "The same words"}]

@@ -16,18 +16,19 @@ async def test_calls_wait_for_held_money_and_are_not_clamped(gateway, provider):
 
 
 async def test_a_wait_that_lasts_too_long_is_a_429(gateway, provider, monkeypatch):
-    monkeypatch.setattr(admission, "PATIENCE_SECONDS", 1)
     poor, rich = await gateway.purse(2_500), await gateway.purse(model="narrow")
     holders = [
         asyncio.create_task(gateway.chat(each, script={"wait": True, "output": 1}))
         for each in (poor, rich, rich)
     ]
     await gateway.until(lambda: len(provider.seen) == 3)
+    monkeypatch.setattr(admission, "PATIENCE_SECONDS", 0.3)
     answers = await asyncio.gather(gateway.chat(poor), gateway.chat(poor), gateway.chat(rich))
     assert [await gateway.refusal(each) for each in answers] == [(429, "budget_held")] * 2 + [
         (429, "model_busy")
     ]
     assert all(each.headers["retry-after"] for each in answers)
+    monkeypatch.undo()
     provider.go.set()
     await asyncio.gather(*holders)
     assert [(await gateway.chat(each)).status for each in (poor, rich)] == [200, 200]
