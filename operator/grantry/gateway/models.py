@@ -80,8 +80,7 @@ class Models:
             output = quote.affordable_output(hold.amount, wanted)
             try:
                 return await relay.run(
-                    question.api.path,
-                    question.body(model, provider.vendor, who.purse_id, output),
+                    question.api.path, question.body(model, provider.vendor, who.purse_id, output)
                 )
             finally:
                 if not relay.billable:

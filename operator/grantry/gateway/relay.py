@@ -103,7 +103,7 @@ class Relay:
             if line.startswith(b"data:"):
                 try:
                     event = orjson.loads(line[5:])
-                    if "error" in event or event.get("type") in ("error", "response.failed"):
+                    if event.get("error") or event.get("type") in ("error", "response.failed"):
                         lines[index] = redact(line.decode(), self.provider.key).encode()
                         event = orjson.loads(lines[index][5:])
                     if not assembly.add(event):

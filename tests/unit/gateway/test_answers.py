@@ -118,7 +118,6 @@ KEY = "sk-proj-Zq7Lm2Xv9Rt4Bn8Kc3Wd"
         "sk-...c3Wd",
         "sk-pr…Wd",
         "sk-\\u2026c3Wd",
-        "c3Wd",
     ],
 )
 def test_no_part_of_the_key_is_left_in_an_error(shown):
@@ -129,5 +128,16 @@ def test_no_part_of_the_key_is_left_in_an_error(shown):
 
 
 def test_other_error_text_is_kept():
-    text = '{"message": "max_tokens is too large... see https://example.org/docs?x=1 **now**"}'
+    text = '{"message": "max_tokens... see https://example.org/docs?x=1 **now** on gpt-4o-2024-08-06"}'
     assert redact(text, KEY) == redact(text, "") == text
+
+
+def test_the_end_of_a_key_goes_and_json_stays_valid():
+    text = f'"The key ending in {KEY[-4:]} is bad:\\n{KEY[:14]}"'
+    assert redact(text, KEY) == '"The key ending in [redacted] is bad:\\n[redacted]"'
+
+
+def test_echoed_guesses_reveal_nothing_about_the_key():
+    parts = [KEY[start : start + size] for start in range(len(KEY)) for size in (2, 4, 8, 12, 20)]
+    guesses = " ".join(f"{part} {part}* *{part} {part}...z" for part in parts)
+    assert redact(guesses, KEY) == redact(guesses, "sk-proj-AnotherKeyAltogether1")
