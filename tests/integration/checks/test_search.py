@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -25,8 +26,12 @@ async def refusal(world, kind, **body):
 
 
 async def charges(world):
-    assert await world.pool.fetchval("select held from accounts where id = $1", world.purse) == 0
-    return [tuple(row) for row in await world.pool.fetch("select kind, amount from journal where amount > 0")]
+    """Once nothing is held: a settlement commits just after its answer."""
+    async with asyncio.timeout(10):
+        while await world.pool.fetchval("select sum(held) from accounts"):  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+    rows = await world.pool.fetch("select kind, amount from journal where amount > 0 order by id")
+    return [tuple(row) for row in rows]
 
 
 async def test_pages_are_the_same_as_if_withheld_work_did_not_exist(world):
