@@ -1,5 +1,11 @@
 """The chart's own pods and secrets on a real cluster."""
 
+import json
+
+import pytest
+
+from hack.cluster import chart
+from hack.cluster.kubectl import helm
 from tests.support.cluster import condition, pod
 from tests.support.rendering import render
 
@@ -12,6 +18,18 @@ for delay in 0.1 0.3 0.5 0.7 0.9 1.2 1.6 2.0; do
     sleep 0.3
 done
 """
+CITY_AND_GRANT = """
+{apiVersion: grantry.dev/v1alpha1, kind: City, metadata: {name: city}, spec: {pool: 5}}
+---
+apiVersion: grantry.dev/v1alpha1
+kind: Grant
+metadata: {name: grant}
+spec:
+  city: city
+  budget: 3
+  brief: Wait.
+  runTemplate: {agent: {type: Command, command: [sleep, "600"]}}
+"""
 ROLES = "select rolname from pg_roles where rolcanlogin and not rolsuper order by 1"
 
 
@@ -21,15 +39,38 @@ def test_every_pod_is_admitted_under_pod_security_restricted(cluster):
     assert (done.returncode, done.stderr) == (0, "")  # it warns of each pod that would be refused
 
 
-def test_an_upgrade_keeps_the_generated_secrets(cluster):
+@pytest.mark.disruptive
+def test_upgrading_uninstalling_and_installing_again_lose_nothing_and_leave_nothing_stuck(cluster, kube):
     def secrets():
         return [
             cluster.system.get("secret", f"grantry-{name}")["data"] for name in ("postgresql", "proxy-ca")
         ]
 
-    before = secrets()
-    with cluster.values({}):
-        assert secrets() == before
+    def journal():
+        query = "select id, amount from journal order by id"
+        return set(cluster.system.exec("grantry-postgresql-0", "psql", "-At", "grantry", "-c", query).split())
+
+    kube.apply(CITY_AND_GRANT)
+    kube.wait(
+        "grant", "grant", lambda grant: grant["metadata"]["finalizers"] and grant["status"]["namespace"]
+    )
+    kept, entries = secrets(), journal()
+    assert entries
+    release = [chart.RELEASE, "--namespace", chart.NAMESPACE]
+    values = json.loads(helm("get", "values", *release, "--output=json"))
+
+    chart.install(values)
+    assert secrets() == kept
+    try:
+        helm("uninstall", *release, "--wait")
+        assert "finalizers" not in kube.get("grant", "grant")["metadata"]
+        assert cluster.system.list("deployments,statefulsets,jobs") == []
+    finally:
+        chart.install(values)
+    assert secrets() == kept
+    assert journal() >= entries
+    kube.patch("city", "city", {"spec": {"pool": 7}})
+    kube.wait("city", "city", lambda city: city["status"]["credit"]["pool"] == 7)
 
 
 def test_postgresql_survives_being_killed_during_its_first_start(cluster, kube, tmp_path):
