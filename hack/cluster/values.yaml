@@ -22,9 +22,11 @@ datasets:
 runDefaults: {cpus: 1, memory: 1Gi, disk: 1Gi}
 cpuRequestRatio: 0.1
 # A request is also a share of a busy CPU, so these are not much below a run's.
-controller: &small
+controller:  # a request is also a share of a busy CPU, and a starved controller loses its lease
+  resources:
+    requests: {cpu: 200m, memory: 64Mi}
+gateway: &small
   resources:
     requests: {cpu: 60m, memory: 64Mi}
-gateway: *small
 proxy: *small
 postgresql: *small

@@ -6,7 +6,8 @@ import pytest
 
 from hack.cluster import chart
 from hack.cluster.kubectl import helm
-from tests.support.cluster import condition, pod
+from tests.support import city as the
+from tests.support.cluster import condition, phase, pod
 from tests.support.rendering import render
 
 # Kills the start-up script and all its children later and later, and then lets it finish.
@@ -17,18 +18,6 @@ for delay in 0.1 0.3 0.5 0.7 0.9 1.2 1.6 2.0; do
     ls /data
     sleep 0.3
 done
-"""
-CITY_AND_GRANT = """
-{apiVersion: grantry.dev/v1alpha1, kind: City, metadata: {name: city}, spec: {pool: 5}}
----
-apiVersion: grantry.dev/v1alpha1
-kind: Grant
-metadata: {name: grant}
-spec:
-  city: city
-  budget: 3
-  brief: Wait.
-  runTemplate: {agent: {type: Command, command: [sleep, "600"]}}
 """
 ROLES = "select rolname from pg_roles where rolcanlogin and not rolsuper order by 1"
 
@@ -47,13 +36,11 @@ def test_upgrading_uninstalling_and_installing_again_lose_nothing_and_leave_noth
         ]
 
     def journal():
-        query = "select id, amount from journal order by id"
-        return set(cluster.system.exec("grantry-postgresql-0", "psql", "-At", "grantry", "-c", query).split())
+        return set(the.sql(cluster, "select id, amount from journal").split())
 
-    kube.apply(CITY_AND_GRANT)
-    kube.wait(
-        "grant", "grant", lambda grant: grant["metadata"]["finalizers"] and grant["status"]["namespace"]
-    )
+    kube.apply(the.city(), the.grant("kept", "sleep 600"), the.grant("left", "sleep 600"))
+    for run in ("kept-0", "left-0"):
+        kube.wait("researchrun", run, "Running")
     kept, entries = secrets(), journal()
     assert entries
     release = [chart.RELEASE, "--namespace", chart.NAMESPACE]
@@ -63,14 +50,20 @@ def test_upgrading_uninstalling_and_installing_again_lose_nothing_and_leave_noth
     assert secrets() == kept
     try:
         helm("uninstall", *release, "--wait")
-        assert "finalizers" not in kube.get("grant", "grant")["metadata"]
+        kube.delete("grant", "left")  # a finalizer would hold it for ever
+        kube.wait_gone("researchrun", "left-0")
         assert cluster.system.list("deployments,statefulsets,jobs") == []
     finally:
         chart.install(values)
     assert secrets() == kept
     assert journal() >= entries
-    kube.patch("city", "city", {"spec": {"pool": 7}})
-    kube.wait("city", "city", lambda city: city["status"]["credit"]["pool"] == 7)
+
+    # The Services have moved, so the run goes on in a new pod. The deleted one is stopped and billed.
+    kube.wait("researchrun", "kept-0", lambda run: run["status"]["attempts"] > 1 and phase(run) == "Running")
+    kube.delete("grant", "kept")
+    assert the.at_rest(kube) > 0
+    assert "grant left" in the.message(kube.get("city", the.CITY))
+    assert [phase(each) for each in the.agent_pods(kube, "left-0")] == ["Failed"]
 
 
 def test_postgresql_survives_being_killed_during_its_first_start(cluster, kube, tmp_path):

@@ -106,7 +106,7 @@ MESSAGE = Column("Message", '.status.conditions[?(@.type=="Ready")].message', wi
 
 
 class Printed(Model):
-    """Amounts as text, because printer columns show large numbers with an exponent."""
+    """Figures as text, because printer columns show numbers with an exponent or 15 digits."""
 
     budget: str | None = None
     """The pool, budget or cost."""
@@ -116,3 +116,5 @@ class Printed(Model):
     """What is reserved."""
     spent: str | None = None
     """What is spent."""
+    score: str | None = None
+    """A run's normalised score."""

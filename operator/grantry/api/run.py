@@ -105,7 +105,7 @@ class ResearchRun(Resource):
     columns = (
         Column("Grant", ".spec.grant", wide=True),
         PHASE,
-        Column("Score", ".status.result.normalized", "number"),
+        Column("Score", ".status.printed.score"),
         Column("Verdict", ".status.verdict"),
         Column("Spent", ".status.printed.spent"),
         Column("Stopped", ".status.stopReason"),

@@ -1,11 +1,9 @@
 """Carries out the steps that start and end a run's pods."""
 
-import asyncio
-import socket
 from dataclasses import dataclass
 
 from grantry.api.grant import Grant
-from grantry.controller import funding, premises
+from grantry.controller import doors, funding, premises
 from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked
 from grantry.controller.requirements import describe_work, require_city, require_models
@@ -18,7 +16,7 @@ from grantry.manifests.jobs import job
 from grantry.manifests.launch import Launch
 from grantry.manifests.resources import grant_labels
 from grantry.money.accounts import Account
-from grantry.protocol.doors import Scope
+from grantry.protocol.doors import GATEWAY_HOST, PROXY_HOST, Scope
 from grantry.store import grants, issuing, ledger, runs
 
 
@@ -85,18 +83,8 @@ class Site:
             for scope, purse, model in wanted[attempt.stage]
         }
 
-    async def _address(self, service: str) -> str:
-        host = f"{service}.{self.world.settings.installation.namespace}.svc"
-        try:
-            found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
-        except socket.gaierror as error:
-            raise Blocked(
-                "ServiceNotFound", f"The address of {host} cannot be found: {error}.", retry=2
-            ) from None
-        return str(found[0][4][0])
-
     async def make_job(self, grant: Grant, attempt: Attempt) -> None:
-        world, plan, installation = self.world, self.facts.plan, self.world.settings.installation
+        world, plan, addresses = self.world, self.facts.plan, await doors.addresses(self.world)
         launch = Launch(
             name=attempt.job,
             namespace=self.funded.namespace,
@@ -111,8 +99,8 @@ class Site:
             earlier_claim=names.claim_name(plan.resume_from)
             if plan.resume_from and not self.facts.agent_ran
             else None,
-            gateway_address=await self._address(installation.gateway_service),
-            proxy_address=installation.proxy_service and await self._address(installation.proxy_service),
+            gateway_address=addresses[GATEWAY_HOST],
+            proxy_address=addresses.get(PROXY_HOST),
             settings=world.settings,
         )
         # After a crash the Secret may exist already. Its tokens are this attempt's too.

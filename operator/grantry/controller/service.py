@@ -13,7 +13,19 @@ from prometheus_client.aiohttp import make_aiohttp_handler
 
 from grantry.api.resource import Resource
 from grantry.api.settings import Settings
-from grantry.controller import calls, cities, grants, labs, pods, proposals, runs, sweeps, tasks, triggers
+from grantry.controller import (
+    calls,
+    cities,
+    doors,
+    grants,
+    labs,
+    pods,
+    proposals,
+    runs,
+    sweeps,
+    tasks,
+    triggers,
+)
 from grantry.controller.deliberator import Deliberator
 from grantry.controller.queue import Key, Queue, RetryError
 from grantry.controller.reporting import Blocked, NotYet, report
@@ -29,7 +41,7 @@ from grantry.store.schema import migrate
 log = logging.getLogger(__name__)
 
 _WORKERS = 16
-_POLL_SECONDS, _AUDIT_SECONDS = 2, 60
+_POLL_SECONDS, _ADDRESS_SECONDS, _AUDIT_SECONDS = 2, 10, 60
 _RECONCILERS: dict[str, Callable[[World, Key], Awaitable[None]]] = {
     "cities": cities.reconcile,
     "labs": labs.reconcile,
@@ -113,6 +125,7 @@ async def _work(world: World) -> None:
     await asyncio.gather(
         world.queue.serve(partial(_reconcile, world), _WORKERS),
         sweeps.every(_POLL_SECONDS, watch.poll),
+        sweeps.every(_ADDRESS_SECONDS, partial(doors.replace_stranded_pods, world)),
         sweeps.every(_AUDIT_SECONDS, watch.audit),
     )
 

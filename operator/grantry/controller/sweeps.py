@@ -9,6 +9,7 @@ from grantry.api.city import City
 from grantry.api.grant import Grant
 from grantry.api.run import ResearchRun
 from grantry.controller.queue import Key
+from grantry.controller.reporting import Blocked
 from grantry.controller.world import World, key_of
 from grantry.kube.client import PODS, ApiError
 from grantry.store import cities, holds
@@ -24,7 +25,7 @@ async def every(seconds: float, action: Callable[[], Awaitable[None]]) -> None:
         await asyncio.sleep(seconds)
         try:
             await action()
-        except (ApiError, *UNAVAILABLE) as error:
+        except (ApiError, Blocked, *UNAVAILABLE) as error:
             log.debug("A sweep was put off: %r", error)
 
 

@@ -9,7 +9,7 @@ from openai.types.chat import ChatCompletionMessageParam
 from grantry.api.lab import Investigator
 from grantry.api.proposal import Answer
 from grantry.api.review import Judge
-from grantry.deliberation.shapes import Assessment, Response
+from grantry.deliberation.shapes import Assessment, response_citing
 from grantry.llm.prompts import templates
 from grantry.llm.structured import ask
 from grantry.money.amounts import printed
@@ -51,11 +51,11 @@ class Invitation:
     library: list[Publication]
 
     async def put_to(self, client: AsyncOpenAI, model: str) -> Answer:
-        papers = {paper.name for paper in self.library}
-        messages = _messages("investigator", self)
-        return (
-            await ask(client, model, messages, Response, max_tokens=_RESPONSE_TOKENS, context=papers)
-        ).answer()
+        shape = response_citing(tuple(paper.name for paper in self.library))
+        response = await ask(
+            client, model, _messages("investigator", self), shape, max_tokens=_RESPONSE_TOKENS
+        )
+        return response.answer()
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """What a model must answer. Flat, with no length limits in the schema, so that any server can honour it."""
 
-from typing import Literal, Self
+from functools import lru_cache
+from types import GenericAlias
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, model_validator
+from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 
 from grantry.api.fields import duration
 from grantry.api.proposal import Answer
@@ -28,32 +30,34 @@ class Response(Shape):
     """How long the work needs. 0 for a decline."""
     model_budget: float = Field(ge=0, le=1_000_000)
     """Dollars for the model calls of the agent that does the work. 0 for a decline."""
-    cites: list[str]
-    """Names of library papers that this builds on."""
-    verifies: str
-    """The name of another lab's paper that this replicates or tries to refute, or empty."""
 
     @model_validator(mode="after")
-    def _usable(self, info: ValidationInfo) -> Self:
-        """The context is the names of the papers that the investigator was shown."""
-        if unknown := {*self.cites, self.verifies} - {"", *(info.context or ())}:
-            raise ValueError(f"the library has no paper named {min(unknown)[:100]!r}")
+    def _usable(self) -> Self:
         if self.decision == "Propose" and not (self.minutes and self.model_budget):
             raise ValueError("a proposal needs minutes and a model_budget above 0")
         self.answer()
         return self
 
     def answer(self) -> Answer:
-        answer = {
-            "decision": self.decision,
-            "title": self.title,
-            "cites": [name for name in self.cites if name],
-        }
+        answer = self.model_dump(include={"decision", "title", "cites"})
         if self.decision == "Decline":
             return Answer.model_validate(answer | {"argument": self.text})
         limits = Limits(gpus=self.gpus, duration=duration(60 * self.minutes), model_budget=self.model_budget)
-        optional = {"prediction": self.prediction or None, "verifies": self.verifies or None}
+        optional = {"prediction": self.prediction or None, "verifies": getattr(self, "verifies", "") or None}
         return Answer.model_validate(answer | optional | {"method": self.text, "limits": limits})
+
+
+@lru_cache(maxsize=64)
+def response_citing(papers: tuple[str, ...]) -> type[Response]:
+    """With the library's names in the schema, a strict server cannot invent a citation."""
+    if not papers:
+        return Response
+    cites: Any = GenericAlias(list, Literal[papers]), Field(description="Library papers that this builds on.")
+    checked = Field(description="Another lab's paper that this replicates or tries to refute, or empty.")
+    verifies: Any = Literal[("", *papers)], checked
+    return create_model(
+        "Response", __base__=Response, __doc__=Response.__doc__, cites=cites, verifies=verifies
+    )
 
 
 class Assessment(Shape):

@@ -11,9 +11,9 @@ from grantry.kube.client import LEASES, ApiError, Json, Kube
 
 log = logging.getLogger(__name__)
 
-DURATION = 15
-_GIVE_UP_AFTER = 10  # a holder that cannot renew stops well before another may take over
-_INTERVAL = 2
+DURATION = 30
+_GIVE_UP_AFTER = 20  # a holder that cannot renew stops well before another may take over
+_INTERVAL = 3
 
 
 class LeaseLostError(Exception):

@@ -73,6 +73,12 @@ class PodView:
         return self.labels.get(JOB_LABEL, "")
 
     @property
+    def aliases(self) -> dict[str, str]:
+        return {
+            name: each["ip"] for each in self.raw["spec"].get("hostAliases", []) for name in each["hostnames"]
+        }
+
+    @property
     def _status(self) -> Json:
         return self.raw.get("status") or {}
 

@@ -75,10 +75,11 @@ def run_status(
             total=dollars(total),
         ),
         paper=paper and PaperSummary.model_validate(paper.model_dump()),
-        printed=Printed(spent=printed(total)),
     )
     if isinstance(step, Finish):
         status.stop_reason, status.result, status.verdict = step.stop_reason, step.result, step.verdict
     else:
         status.stop_reason, status.result = stop_reason(facts, now), _result(snapshot, grading)
+    score_shown = f"{status.result.normalized:.4f}" if status.result else None
+    status.printed = Printed(spent=printed(total), score=score_shown)
     return status

@@ -1,7 +1,6 @@
 """Gets an answer of a given shape from a model, or says why there is none."""
 
-from functools import cache
-from typing import Any
+from functools import lru_cache
 
 from openai import AsyncOpenAI, pydantic_function_tool
 from openai.types.chat import ChatCompletion, ChatCompletionMessageParam
@@ -20,13 +19,13 @@ class BadAnswerError(Exception):
     """The model's answer was malformed, refused or cut short."""
 
 
-@cache
+@lru_cache(maxsize=64)
 def _response_format(shape: type[BaseModel]) -> ResponseFormatJSONSchema:
     schema = pydantic_function_tool(shape)["function"]["parameters"]
     return {"type": "json_schema", "json_schema": {"name": shape.__name__, "strict": True, "schema": schema}}
 
 
-def _read[Shape: BaseModel](completion: ChatCompletion, shape: type[Shape], context: Any) -> Shape:
+def _read[Shape: BaseModel](completion: ChatCompletion, shape: type[Shape]) -> Shape:
     if not completion.choices:
         raise BadAnswerError("the answer was empty")
     choice = completion.choices[0]
@@ -35,7 +34,7 @@ def _read[Shape: BaseModel](completion: ChatCompletion, shape: type[Shape], cont
     if choice.finish_reason == "length":
         raise BadAnswerError("the answer was cut short at the output limit")
     try:
-        return shape.model_validate_json(choice.message.content or "", context=context)
+        return shape.model_validate_json(choice.message.content or "")
     except ValidationError as error:
         raise BadAnswerError(f"the answer was malformed ({describe(error)})") from None
 
@@ -47,7 +46,6 @@ async def ask[Shape: BaseModel](
     shape: type[Shape],
     *,
     max_tokens: int,
-    context: Any = None,
 ) -> Shape:
     """Tells the model what was wrong and asks again, a few times. The provider's errors pass through."""
     correction: list[ChatCompletionMessageParam] = []
@@ -59,7 +57,7 @@ async def ask[Shape: BaseModel](
             max_completion_tokens=max_tokens,
         )
         try:
-            return _read(completion, shape, context)
+            return _read(completion, shape)
         except BadAnswerError as error:
             problem = str(error)
         text = _prompts.get_template("again.md.j2").render(problem=problem)

@@ -336,6 +336,9 @@ spec:
                   spent:
                     type: string
                     description: What is spent.
+                  score:
+                    type: string
+                    description: A run's normalised score.
                 type: object
             type: object
             description: What the controller last saw.

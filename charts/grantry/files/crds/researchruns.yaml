@@ -31,8 +31,8 @@ spec:
       jsonPath: .status.phase
       priority: 0
     - name: Score
-      type: number
-      jsonPath: .status.result.normalized
+      type: string
+      jsonPath: .status.printed.score
       priority: 0
     - name: Verdict
       type: string
@@ -327,6 +327,9 @@ spec:
                   spent:
                     type: string
                     description: What is spent.
+                  score:
+                    type: string
+                    description: A run's normalised score.
                 type: object
             type: object
             description: What the controller last saw.
