@@ -33,6 +33,8 @@ def _proper_reply(chat: Chat) -> Reply:
         made_up = instance(shape.definition)
         spoken = SPEAKERS[shape.name](chat.briefing) if shape.name in SPEAKERS else None
         # Someone else's schema may share a name with one of Grantry's.
-        fits = spoken and spoken.keys() == shape.definition.get("properties", {}).keys()
-        return Reply(json.dumps(spoken if fits else made_up))
+        asked = shape.definition.get("properties", {}).keys()
+        if spoken and asked and spoken.keys() >= asked:
+            return Reply(json.dumps({field: spoken[field] for field in asked}))
+        return Reply(json.dumps(made_up))
     return Reply("This is the rehearsal model. Its words are scripted, and it has none for this request.")
