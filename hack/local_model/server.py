@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import subprocess
 import tempfile
 from collections.abc import AsyncIterator
@@ -68,9 +67,9 @@ async def _is_ready(llama: aiohttp.ClientSession) -> bool:
 def _start(socket: Path) -> subprocess.Popen[bytes]:
     """With no environment and, where the machine allows, no network."""
     sealed = ["unshare", "--net"] if succeeds("unshare", "--net", "true") else []
-    threads = max(1, (os.cpu_count() or 1) // 2)  # they wait for each other, and the cluster needs cores too
-    options = f"--offline --metrics --no-ui --poll 0 --threads {threads}"
-    options += f" --parallel {SLOTS} --ctx-size {SLOTS * CONTEXT_WINDOW}"
+    options = f"--offline --metrics --no-ui --poll 0 --parallel {SLOTS} --ctx-size {SLOTS * CONTEXT_WINDOW}"
+    # conda-forge's build has no instructions for 16-bit floats, and is much faster without them.
+    options += " --flash-attn off --cache-type-k f32 --cache-type-v f32"
     command = [*sealed, str(SERVER), "--model", str(WEIGHTS), "--host", str(socket), *options.split()]
     with LOG.open("w") as log:
         return subprocess.Popen(command, env={}, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
