@@ -54,7 +54,7 @@ workspaceRetention: 30d
 storageClassName: ""
 # gVisor or Kata, for run pods.
 runtimeClassName: ""
-# NAMESPACE/CITY: dollars. Unfreezes a city whose ledger was restored to a point behind this figure.
+# NAMESPACE/CITY: dollars. Unfreezes a city whose ledger was found this much behind its spending.
 acknowledgedSpending: {}
 
 images:

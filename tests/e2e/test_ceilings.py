@@ -163,6 +163,19 @@ def test_a_ledger_behind_the_status_freezes_the_city_until_an_admin_acknowledges
     assert credit(kube.wait("city", the.CITY, "Active"))["available"] == micros(100 - 10 - 12.5)
 
 
+def test_a_restored_call_finds_its_account_and_waits_for_its_proposals(kube):
+    kube.apply(the.city(), the.visitors(), the.call(holdAward=True), the.proposal("early"))
+    spent = credit(kube.wait("call", "thrift", because("AwardHeld")))["spent"]
+    with kube.system.stopped("deployment", CONTROLLER):
+        kube.patch("call", "thrift", {"metadata": {"finalizers": None}})
+        kube.kubectl("delete", "calls,proposals,cities", "--all")
+        kube.apply(the.city(), the.call(review={"minimumScore": 100}))
+    kube.wait("call", "thrift", because("Restoring"))
+    kube.apply(the.proposal("early"))
+    kube.wait("proposal", "early", because("BelowMinimum"))
+    assert credit(kube.wait("call", "thrift", "Completed"))["spent"] == at_rest(kube) == spent > 0
+
+
 def test_one_controller_is_active_and_another_takes_over(kube):
     def active():
         pods = [

@@ -68,16 +68,23 @@ def test_external_answers_a_mayors_review_and_a_held_award(kube):
     assert "visitors/finch" in message(kube.wait("call", "thrift", because("AwaitingAnswers")))
     kube.wait("proposal", "forged", because("NotInvited"))
 
+    kube.apply(the.proposal("dear", "tern"))  # under the wrong name, which another then takes
+    kube.wait("proposal", "dear", because("Submitted"))
+    kube.delete("proposal", "dear")
     kube.apply(
         the.proposal("dear", "lark", limits={"gpus": 8, "duration": "9h"}), the.proposal("second", "finch")
     )
     kube.apply(the.proposal("twice"))
     kube.patch("call", "thrift", {"spec": {"responseWindow": "1s"}})
     held = kube.wait("call", "thrift", because("AwardHeld"))
-    assert held["status"]["unanswered"] == ["visitors/tern: no answer within the responseWindow"]
+    assert held["status"]["unanswered"] == ["visitors/tern: withdrawn"]
     assert not kube.list("grants")
     with pytest.raises(KubectlError, match="cannot change once the proposal is scored"):
         kube.patch("proposal", "early", {"spec": {"method": "Something else."}})
+
+    kube.delete("proposal", "early")  # nor can it be rewritten now that its scores are known
+    kube.apply(the.proposal("early", method="Something else."))
+    kube.wait("proposal", "early", "Scored")
 
     kube.patch("call", "thrift", {"spec": {"mayorReviews": [{"proposal": "earlyy", "score": 0}]}})
     assert "earlyy" in message(kube.wait("call", "thrift", because("ProposalNotFound")))

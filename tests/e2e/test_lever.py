@@ -29,6 +29,9 @@ def test_the_pool_opens_suspends_and_resumes_calls_in_order(kube):
     set_pool(kube, 29)
     settles(10, a=is_open, b=suspended, c=suspended)
     assert "b, c" in message(kube.get("city", the.CITY))
+    kube.apply(the.call("d", 1))  # it would fit, but suspended work goes first
+    assert "$35.00, goes first" in message(kube.wait("call", "d", because(short)))
+    kube.delete("call", "d")
     set_pool(kube, 44)
     settles(30, b=is_open, c=suspended)
 
@@ -40,6 +43,7 @@ def test_the_pool_opens_suspends_and_resumes_calls_in_order(kube):
     kube.patch("city", the.CITY, {"spec": {"suspend": True}})
     settles(0, a=suspended, b=suspended, c=suspended)
     assert phase(kube.get("city", the.CITY)) == "Suspended"
+    assert "harbour is suspended" in message(kube.get("call", "a"))
     kube.patch("city", the.CITY, {"spec": {"suspend": False}})
     settles(75, a=is_open, b=is_open, c=is_open)
 
@@ -108,6 +112,20 @@ def test_deletions_stop_work_and_return_credit_whatever_else_is_gone(kube):
     kube.wait_gone("namespace", namespace)
     kube.apply(the.city())
     assert at_rest(kube) > micros(again["status"]["spent"]["compute"])
+
+
+def test_a_run_whose_namespace_is_deleted_fails_as_the_platforms_fault(kube):
+    kube.apply(the.city(), the.resource("ResearchRun", "homeless-1", {"grant": "other"}))
+    kube.apply(the.grant("homeless", "sleep 600", runs=2))
+    kube.wait("researchrun", "homeless-0", "Running")  # although its sibling's name is taken
+    kube.delete(
+        "namespace", kube.wait("grant", "homeless", because("NameTaken"))["status"]["namespace"], wait=False
+    )
+    assert kube.wait("researchrun", "homeless-0", because("WorkspaceLost"))["status"]["spent"]["compute"] > 0
+    kube.apply(the.resource("ResearchRun", "heir", {"grant": "homeless", "resumeFrom": "homeless-0"}))
+    assert phase(kube.wait("researchrun", "heir", because("WorkspaceLost"))) == "Failed"
+    kube.delete("grant", "homeless")
+    at_rest(kube)
 
 
 def test_the_horizon_ends_running_and_waiting_work(kube):

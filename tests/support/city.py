@@ -13,6 +13,10 @@ def resource(kind, name, spec):
     return {"apiVersion": "grantry.dev/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec}
 
 
+def config_map(name, files):
+    return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": files}
+
+
 def city(pool=100, name=CITY, **spec):
     return resource("City", name, {"pool": pool} | spec)
 

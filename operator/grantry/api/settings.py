@@ -149,6 +149,6 @@ class Settings(Model):
     """Run pods request this fraction of their CPU limit; below 1, nodes are overcommitted."""
     inspection: InspectionSettings = InspectionSettings()
     acknowledged_spending: dict[str, Dollars] = {}
-    """NAMESPACE/CITY to dollars: unfreezes a city whose ledger was found behind this figure."""
+    """NAMESPACE/CITY to dollars: unfreezes a city whose ledger was found this much behind."""
     images: Images = Images()
     installation: Installation = Installation()

@@ -10,7 +10,7 @@ from grantry.controller.requirements import describe_work, require_city, require
 from grantry.controller.world import World, now
 from grantry.kube.client import CLAIMS, JOBS, PODS, SECRETS
 from grantry.lifecycle.pods import JOB_LABEL, Ending
-from grantry.lifecycle.runs import Attempt, Begin, FindPod, RunFacts
+from grantry.lifecycle.runs import Attempt, Begin, FindPod, Finish, RunFacts
 from grantry.manifests import names, namespaces
 from grantry.manifests.jobs import job
 from grantry.manifests.launch import Launch
@@ -18,6 +18,11 @@ from grantry.manifests.resources import grant_labels
 from grantry.money.accounts import Account
 from grantry.protocol.doors import GATEWAY_HOST, PROXY_HOST, Scope
 from grantry.store import grants, issuing, ledger, runs
+
+
+def _lost(volume: str) -> Finish:
+    message = f"The platform is at fault. {volume} is gone: it was deleted, or is past workspaceRetention."
+    return Finish(phase="Failed", stop_reason="WorkspaceLost", message=message)
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,8 @@ class Site:
     funded: grants.GrantRecord
     facts: RunFacts
 
-    async def begin(self, grant: Grant, step: Begin) -> None:
+    async def begin(self, grant: Grant, step: Begin) -> Finish | None:
+        """Records a new attempt or, if a volume that it needs is gone, returns the run's failure."""
         world, plan, home = self.world, self.facts.plan, self.funded.namespace
         require_city(world, self.namespace, grant.spec.city)
         if step.stage == "agent":
@@ -38,12 +44,19 @@ class Site:
         await self._follow_task_images(grant)
         demand = namespaces.demand(plan, step.stage, world.settings)
         # Looked up first, because a create that fails still counts against the quota for a while.
-        has_volume = await world.kube.get(CLAIMS, home, names.claim_name(self.account.id))
+        has_volume = await self._has_volume(self.account.id)
+        if self.facts.agent_ran and not has_volume and step.stage != "inspector":
+            return _lost("The run's volume")
+        if plan.resume_from and not self.facts.agent_ran and not await self._has_volume(plan.resume_from):
+            return _lost("The volume of the run to resume from")
+        needs_volume = not has_volume and not self.facts.agent_ran
         if not premises.has_room(
-            world, home, demand | ({} if has_volume else namespaces.volume_demand(plan))
+            world, home, demand | (namespaces.volume_demand(plan) if needs_volume else {})
         ):
-            raise Blocked("Starting", f"The {step.stage}'s pod is starting.", retry=5)
-        if not has_volume:
+            raise Blocked(
+                "AwaitingQuota", f"Waits for room in the namespace of the Grant {grant.name}.", retry=5
+            )
+        if needs_volume:
             labels = grant_labels(grant, self.account.name)
             await world.kube.create(
                 CLAIMS, namespaces.workspace_claim(home, labels, self.account.id, plan, world.settings)
@@ -58,6 +71,11 @@ class Site:
                 f"It needs {gpus} GPUs; the namespace's maxGpus is {cap}, and {error.in_use} are in use."
             )
             raise Blocked("GpuLimit", message, retry=2) from None
+        return None
+
+    async def _has_volume(self, run_id: int) -> bool:
+        claim = await self.world.kube.get(CLAIMS, self.funded.namespace, names.claim_name(run_id))
+        return claim is not None and "deletionTimestamp" not in claim["metadata"]
 
     async def _follow_task_images(self, grant: Grant) -> None:
         """An image that cannot be pulled is the one thing that an edit to the task still mends."""

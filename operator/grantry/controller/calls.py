@@ -1,41 +1,28 @@
 """The Call reconciler: open, hear, fund, complete."""
 
-from collections import Counter
-from dataclasses import dataclass, field
-
-from grantry.api.call import Call, CallCounts, CallStatus
+from grantry.api.call import Call
 from grantry.api.city import City
 from grantry.api.grant import Grant
 from grantry.api.lab import Lab
 from grantry.api.proposal import Proposal
 from grantry.controller import funding, proposals
+from grantry.controller.call_status import Progress, call_status
 from grantry.controller.hearing import Hearing
 from grantry.controller.queue import Key
-from grantry.controller.reporting import Blocked, NotYet, credit_of, explain, report, set_finalizer
+from grantry.controller.reporting import Blocked, NotYet, explain, report, set_finalizer
 from grantry.controller.requirements import describe_work, require_city, require_models, with_files
 from grantry.controller.world import World, key_of
 from grantry.kube.client import kind_of
-from grantry.lifecycle.calls import TOO_LATE, admit, deliberation_budget, invitees
+from grantry.lifecycle.calls import TOO_LATE, deliberation_budget, invitees
 from grantry.lifecycle.conditions import Readiness, listing
 from grantry.manifests import resources
 from grantry.money.accounts import Account
-from grantry.money.amounts import dollars, micros, printed
+from grantry.money.amounts import micros, printed
 from grantry.protocol.plans import Snapshot
-from grantry.society.awards import Applicant
 from grantry.society.decisions import Decision
 from grantry.store import calls, grants, ledger, library
 
-_UNANSWERED_SHOWN = 200
 _NOT_OPEN = Decision(phase="Submitted", reason="CallPending", message="The call has not opened yet.")
-
-
-@dataclass
-class _Progress:
-    """What a pass has learned, for the statuses, even if it then finds that it must wait."""
-
-    record: calls.CallRecord | None = None
-    invited: list[Applicant] = field(default_factory=list)
-    decisions: dict[str, Decision] = field(default_factory=dict)
 
 
 def _work(world: World, call: Call) -> tuple[City, int, Snapshot]:
@@ -64,7 +51,24 @@ async def _open(world: World, call: Call) -> None:
         )
     await with_files(world, call.namespace, snapshot)
     async with funding.drawing_on_pool(world, city_id, call, micros(spec.budget)) as db:
-        await calls.open_call(db, city_id, call.name, micros(spec.budget), deliberation_budget(spec))
+        await calls.open_call(
+            db, city_id, call.name, call.metadata.uid, micros(spec.budget), deliberation_budget(spec)
+        )
+
+
+async def _await_restore(world: World, call: Call, account: Account, record: calls.CallRecord) -> None:
+    """Objects come back one by one. Until they have, a missing Proposal is not a withdrawn one."""
+    if record.uid == call.metadata.uid:
+        return
+    made = record.submissions.keys() - record.unpublished
+    whole = record.invited is not None and all(
+        world.cache.proposals.get(call.namespace, name) for name in made
+    )
+    if not whole and not world.abandoned(key_of(call)):
+        raise Blocked(
+            "Restoring", "The call was restored, and waits a few minutes for its Labs and Proposals."
+        )
+    await calls.adopt(world.db, account.id, call.metadata.uid)
 
 
 async def _hear(
@@ -73,23 +77,19 @@ async def _hear(
     account: Account,
     record: calls.CallRecord,
     asking: set[str],
-    progress: _Progress,
+    progress: Progress,
 ) -> Readiness | None:
     closed = record.invited is not None
     invited = invitees(call.spec, world.cache.labs.under(call.namespace, call.spec.city))
     progress.invited = list(invited) if record.invited is None else record.invited
-    await proposals.publish(world, call, account.id, record)
-    offered = world.cache.proposals.under(call.namespace, call.name)
-    submissions, progress.decisions = admit(offered, record.submissions, invited, closed=closed)
-    for name, submission in submissions.items():
-        if submission != record.submissions.get(name):
-            await calls.save_answer(world.db, account.id, submission, published=True)
-    if record.unpublished - submissions.keys():
-        raise NotYet  # one had to take another name
+    await _await_restore(world, call, account, record)
+    submissions, progress.decisions = await proposals.collect(world, call, account.id, record, invited)
+    if not invited and not closed:
+        raise Blocked("LabNotFound", f"The City {call.spec.city} has no Lab that this call invites.")
 
     city, _, snapshot = _work(world, call)
     if account.state != "Open":
-        raise Blocked("Suspended", funding.SUSPENDED)
+        raise Blocked("Suspended", funding.why_suspended(world, call.namespace, call.spec.city))
     purse = (await ledger.purses(world.db, account.id))[calls.DELIBERATION]
     if (wanted := min(deliberation_budget(call.spec), account.limit)) != purse.limit:
         async with funding.drawing(world, account.city_id, "deliberationBudget cannot rise") as db:
@@ -101,7 +101,7 @@ async def _hear(
 
 
 async def _see_through(
-    world: World, call: Call, account: Account, record: calls.CallRecord, progress: _Progress
+    world: World, call: Call, account: Account, record: calls.CallRecord, progress: Progress
 ) -> Readiness:
     """After the award: makes the Grants, and closes the call once they have settled."""
     progress.invited, progress.decisions = record.invited or [], record.decisions
@@ -119,7 +119,9 @@ async def _see_through(
 
     if live := [each.name for each in await ledger.children(world.db, account.id) if each.state != "Closed"]:
         if account.state != "Open":
-            return Readiness("Reconciling", "Suspended", funding.SUSPENDED)
+            return Readiness(
+                "Reconciling", "Suspended", funding.why_suspended(world, call.namespace, call.spec.city)
+            )
         return Readiness("Reconciling", "Awarded", f"Waits for the grants {listing(live)}.")
     if account.state != "Closed":
         async with ledger.locked(world.db, account.city_id) as db:
@@ -130,7 +132,7 @@ async def _see_through(
     )
 
 
-async def _advance(world: World, call: Call, progress: _Progress) -> Readiness:
+async def _advance(world: World, call: Call, progress: Progress) -> Readiness:
     while True:
         if not (account := await ledger.find(world.db, call.namespace, "call", call.name)):
             await _open(world, call)
@@ -147,46 +149,6 @@ async def _advance(world: World, call: Call, progress: _Progress) -> Readiness:
             readiness = await _hear(world, call, account, record, asking, progress)
         if readiness:
             return explain(world, call, short) if short and readiness.state == "Reconciling" else readiness
-
-
-def _unanswered(progress: _Progress, record: calls.CallRecord) -> list[str]:
-    answered = {each.applicant for each in record.submissions.values()}
-    problems = {question: problem for (question, _), problem in record.bad_answers.items()}
-    silent = [str(each) for each in progress.invited if each not in answered]
-    if record.invited is None:
-        silent = [each for each in silent if each in problems]
-    return [
-        f"{each}: {problems.get(each, 'no answer within the responseWindow')}"
-        for each in silent[:_UNANSWERED_SHOWN]
-    ]
-
-
-async def _status(world: World, call: Call, progress: _Progress) -> CallStatus:
-    account, record = await ledger.find(world.db, call.namespace, "call", call.name), progress.record
-    status = CallStatus(phase="Pending", **credit_of(account, micros(call.spec.budget)))
-    if not account or not record:
-        return status
-    children = await ledger.children(world.db, account.id)
-    answers = Counter(each.answer.decision for each in record.submissions.values())
-    status.counts = CallCounts(
-        invited=len(progress.invited),
-        proposed=answers["Propose"],
-        declined=answers["Decline"],
-        scored=sum(each.score is not None for each in progress.decisions.values()),
-        funded=sum(each.kind == "grant" for each in children),
-        settled=sum(each.kind == "grant" and each.state == "Closed" for each in children),
-    )
-    status.deliberation_spent = dollars(sum(each.spent for each in children if each.kind == "purse"))
-    status.unanswered, status.seed, status.awarded_at = (
-        _unanswered(progress, record),
-        record.seed,
-        record.awarded_at,
-    )
-    if record.awarded_at:
-        status.phase = "Completed" if account.state == "Closed" else "Awarded"
-    else:
-        status.phase = "Open" if record.invited is None else "Reviewing"
-    return status
 
 
 async def _delete(world: World, call: Call) -> None:
@@ -223,21 +185,13 @@ async def reconcile(world: World, key: Key) -> None:
     if call.finished and not await ledger.find(world.db, key.namespace, "call", key.name):
         return  # the ledger has lost it, and it must not be paid for again
     await set_finalizer(world, call, present=True)
-    progress = _Progress()
+    progress = Progress()
     try:
         readiness = await _advance(world, call, progress)
     except Blocked as blocked:
         funding.leave_line(world, call, blocked)
         readiness = explain(world, call, blocked)
-    status = await _status(world, call, progress)
-    if status.awarded_at:
-        rejected = {
-            each.name for each in world.cache.proposals.under(*key[1:]) if each.status.phase == "Rejected"
-        }
-        late = (each.name for each in world.cache.proposals.under(*key[1:]) if each.name not in rejected)
-        await proposals.show(world, call, dict.fromkeys(late, TOO_LATE) | progress.decisions)
-    else:
-        await proposals.show(
-            world, call, progress.decisions, _NOT_OPEN if status.phase == "Pending" else None
-        )
+    status = await call_status(world, call, progress)
+    otherwise = TOO_LATE if status.awarded_at else _NOT_OPEN if status.phase == "Pending" else None
+    await proposals.show(world, call, progress.decisions, otherwise)
     await report(world, call, status, readiness)

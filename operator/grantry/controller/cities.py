@@ -29,33 +29,32 @@ async def _pool(world: World, city: City) -> int:
     return pool_under_cap(pool, micros(tenant.max_pool), taken.values())
 
 
-async def _lost_spending(world: World, city: City, account: Account) -> Readiness | None:
+async def _freeze(world: World, city: City, account: Account) -> Readiness | None:
     """A status that shows more than the ledger means that an older database was restored."""
     shown = micros(city.status.credit.spent) if city.status.credit else 0
-    if shown <= account.spent:
+    if not (purses := await cities.lost_spending(world.db, account, shown)):
         return None
-    name = f"{city.namespace}/{city.name}"
-    if micros(world.settings.acknowledged_spending.get(name, 0)) == shown:
-        await cities.book_lost_spending(world.db, account.id, shown)
+    name, lost = f"{city.namespace}/{city.name}", sum(purse.spent for purse in purses)
+    if micros(world.settings.acknowledged_spending.get(name, 0)) == lost:
+        async with ledger.locked(world.db, account.id) as db:
+            for purse in purses:
+                await ledger.close(db, purse.id)
         return None
     message = (
-        f"The ledger has {printed(account.spent)} spent, but this city had spent {printed(shown)}. "
-        "It is frozen until an admin restores a later database, or sets the chart's acknowledgedSpending "
-        f"for {name} to {dollars(shown):.6f}."
+        f"The ledger was found {printed(lost)} behind this city's spending. The city is frozen until "
+        "an admin restores a later database, or sets the chart's acknowledgedSpending "
+        f"for {name} to {dollars(lost):.6f}."
     )
     return Readiness("Stalled", "LedgerBehind", message)
 
 
-def _has_object(world: World, namespace: str, account: Account) -> bool:
-    table = world.cache.calls if account.kind == "call" else world.cache.grants
-    return table.get(namespace, account.name) is not None
-
-
 def _readiness(world: World, city: City, treasury: cities.Treasury) -> Readiness:
     live = [each for each in treasury.accounts if each.state != "Closed"]
-    orphans = [f"{each.kind} {each.name}" for each in live if not _has_object(world, city.namespace, each)]
+    orphans = [
+        f"{each.kind} {each.name}" for each in live if not world.cache.has_object(city.namespace, each)
+    ]
     waiting = [
-        each.name for each in live if each.state != "Open" and _has_object(world, city.namespace, each)
+        each.name for each in live if each.state != "Open" and world.cache.has_object(city.namespace, each)
     ]
     notes = [f"Suspended until the pool covers them: {listing(waiting)}."] * bool(waiting)
     notes += [f"Suspended because their objects are gone: {listing(orphans)}."] * bool(orphans)
@@ -110,13 +109,13 @@ async def reconcile(world: World, key: Key) -> None:
         return
 
     account = await cities.found(world.db, key.namespace, key.name)
-    frozen, pool = await _lost_spending(world, city, account), await _pool(world, city)
+    frozen, pool = await _freeze(world, city, account), await _pool(world, city)
     stopped = (
         frozen.message if frozen else f"The City {city.name} is suspended." if city.spec.suspend else None
     )
     may_spend = pool > 0 and not stopped
     treasury = await cities.govern(
-        world.db, account.id, pool, lambda each: may_spend and _has_object(world, key.namespace, each)
+        world.db, account.id, pool, lambda each: may_spend and world.cache.has_object(key.namespace, each)
     )
     government = world.governments[key] = Government(
         city.metadata.uid, city.metadata.generation, account.id, stopped

@@ -2,9 +2,11 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from itertools import takewhile
 
 from grantry.api.resource import Resource
-from grantry.controller.reporting import Blocked
+from grantry.controller.reporting import Blocked, NotYet
+from grantry.controller.requirements import require_city
 from grantry.controller.world import World, key_of
 from grantry.money.accounts import Account, available
 from grantry.money.amounts import micros, printed
@@ -12,7 +14,17 @@ from grantry.money.suspension import room_after
 from grantry.store import ledger
 from grantry.store.database import Connection
 
-SUSPENDED = "The city's pool does not cover this work at present. It resumes when the pool is raised."
+_OVER_POOL = "The city's pool does not cover this work at present. It resumes when the pool is raised."
+
+
+def why_suspended(world: World, namespace: str, city: str) -> str:
+    try:
+        require_city(world, namespace, city)
+    except Blocked as blocked:
+        return blocked.readiness.message
+    except NotYet:
+        pass
+    return _OVER_POOL
 
 
 @asynccontextmanager
@@ -26,34 +38,42 @@ async def drawing(world: World, city_id: int, purpose: str) -> AsyncIterator[Con
         lever = "pool" if source.kind == "city" else "budget"
         owner = f"{source.kind.title()} {source.name}"
         message = f"{purpose}: the {lever} of {owner} is short by {printed(short.missing)}."
+        message += f" Suspended work, which needs {printed(short.owed)}, goes first." if short.owed else ""
         raise Blocked("InsufficientCredit", message) from None
     except ledger.SuspendedError:
-        raise Blocked("Suspended", SUSPENDED) from None
+        raise Blocked("Suspended", _OVER_POOL) from None
 
 
 @asynccontextmanager
 async def drawing_on_pool(
     world: World, city_id: int, resource: Resource, amount: int
 ) -> AsyncIterator[Connection]:
-    """For a new call or grant. Credit goes first to those that have waited longer and fit."""
+    """For a new call or grant. Credit goes first to suspended work, then to older requests that fit."""
+    _leave_lines(world, resource)  # it may have waited in another city
     requests, key = world.requests.setdefault(city_id, {}), key_of(resource)
     requests[key] = resource.metadata.creation_timestamp, amount
     async with drawing(world, city_id, f"It needs {printed(amount)}") as db:
-        city = await ledger.get(db, city_id)
+        city, accounts = await ledger.get(db, city_id), await ledger.children(db, city_id)
+        suspended = (each for each in accounts if each.state == "Suspended")
+        owed = sum(each.unused for each in suspended if world.cache.has_object(resource.namespace, each))
         line = sorted(requests, key=lambda each: (requests[each][0], each))
-        earlier = (requests[each][1] for each in line[: line.index(key)])
-        room = room_after(available(city.limit, await ledger.children(db, city_id)), earlier)
+        earlier = (requests[each][1] for each in takewhile(lambda each: each != key, line))
+        room = room_after(available(city.limit, accounts) - owed, earlier)
         if amount > room:
-            raise ledger.ShortError(city, amount - room)
+            raise ledger.ShortError(city, amount - room, owed)
         yield db
-        del requests[key]
+        requests.pop(key, None)
+
+
+def _leave_lines(world: World, resource: Resource) -> None:
+    for requests in world.requests.values():
+        requests.pop(key_of(resource), None)
 
 
 def leave_line(world: World, resource: Resource, blocked: Blocked) -> None:
     """One that waits for something other than credit must not keep credit from others."""
     if blocked.readiness.reason not in ("InsufficientCredit", "Suspended"):
-        for requests in world.requests.values():
-            requests.pop(key_of(resource), None)
+        _leave_lines(world, resource)
 
 
 async def follow_budget(world: World, account: Account, budget: float) -> Blocked | None:

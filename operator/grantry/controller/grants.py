@@ -52,7 +52,7 @@ async def _open(world: World, grant: Grant) -> Account:
     return await ledger.get(world.db, grant_id)
 
 
-async def _make_runs(world: World, grant: Grant, grant_id: int, made: int) -> None:
+async def _make_runs(world: World, grant: Grant, grant_id: int, made: int) -> Blocked | None:
     """Each is made once: a run that someone deletes does not come back to spend again."""
     for index in range(made, grant.spec.runs):
         body = resources.run(grant, index)
@@ -62,8 +62,9 @@ async def _make_runs(world: World, grant: Grant, grant_id: int, made: int) -> No
         )
         run = world.cache.runs.get(grant.namespace, name)
         if not run or run.deleting or run.spec.grant != grant.name:
-            raise Blocked("NameTaken", f"Another ResearchRun has the name {name}.", retry=2)
+            return Blocked("NameTaken", f"Another ResearchRun has the name {name}.", retry=2)
         await grants.set_runs_made(world.db, grant_id, index + 1)
+    return None
 
 
 async def _settle(world: World, grant: Grant, account: Account, namespace: str) -> Readiness:
@@ -83,10 +84,10 @@ async def _settle(world: World, grant: Grant, account: Account, namespace: str) 
 
 async def _advance(world: World, grant: Grant, account: Account) -> Readiness:
     record = await grants.load(world.db, account.id)
-    await _make_runs(world, grant, account.id, record.runs_made)
+    unmade = await _make_runs(world, grant, account.id, record.runs_made)
     unfinished = [run.name for run in world.cache.runs.under(grant.namespace, grant.name) if not run.finished]
     labels = resources.grant_labels(grant)
-    if not unfinished:
+    if not unfinished and not unmade:
         if world.cache.quotas.get(record.namespace, QUOTA):
             await premises.keep(world, account.id, record, labels)
         return await _settle(world, grant, account, record.namespace)
@@ -96,11 +97,13 @@ async def _advance(world: World, grant: Grant, account: Account) -> Readiness:
         async with funding.drawing(world, account.city_id, "The grant cannot reopen") as db:
             await ledger.reopen(db, account.id, max(micros(grant.spec.budget), account.limit))
     elif account.state != "Open":
-        return Readiness("Reconciling", "Suspended", funding.SUSPENDED)
+        return Readiness(
+            "Reconciling", "Suspended", funding.why_suspended(world, grant.namespace, grant.spec.city)
+        )
     short = await funding.follow_budget(world, account, grant.spec.budget)
     await premises.keep(world, account.id, record, labels)
-    if short:
-        raise short
+    if hindrance := unmade or short:
+        raise hindrance
     return Readiness("Reconciling", "Active", f"Waits for the runs {listing(sorted(unfinished))}.")
 
 

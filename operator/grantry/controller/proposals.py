@@ -8,10 +8,10 @@ from grantry.api.call import Call
 from grantry.api.proposal import Proposal, ProposalStatus
 from grantry.api.resource import Printed
 from grantry.controller.queue import Key
-from grantry.controller.reporting import report
+from grantry.controller.reporting import NotYet, report
 from grantry.controller.world import World
 from grantry.kube.client import kind_of
-from grantry.lifecycle.calls import submission_of
+from grantry.lifecycle.calls import Invitee, admit, submission_of
 from grantry.lifecycle.conditions import Readiness
 from grantry.manifests import resources
 from grantry.manifests.names import NAME_LENGTH, hashed
@@ -25,6 +25,10 @@ def spare_name(call_id: int, name: str, applicant: Applicant) -> str:
     return hashed(name, f"{call_id}/{applicant}", NAME_LENGTH)
 
 
+def _renamed(call_id: int, submission: Submission) -> Submission:
+    return replace(submission, name=spare_name(call_id, submission.name, submission.applicant))
+
+
 async def _make(world: World, call: Call, call_id: int, submission: Submission) -> None:
     kind = kind_of(Proposal)
     made = await world.kube.create(kind, resources.proposal(call, submission))
@@ -34,14 +38,27 @@ async def _make(world: World, call: Call, call_id: int, submission: Submission) 
     if (found.spec.call, submission_of(found).applicant) == (call.name, submission.applicant):
         await calls.mark_published(world.db, call_id, submission.name)
         return
-    renamed = replace(submission, name=spare_name(call_id, submission.name, submission.applicant))
-    await calls.save_answer(world.db, call_id, renamed, published=False)
+    await calls.save_answer(world.db, call_id, _renamed(call_id, submission), published=False)
 
 
-async def publish(world: World, call: Call, call_id: int, record: calls.CallRecord) -> None:
+async def collect(
+    world: World, call: Call, call_id: int, record: calls.CallRecord, invited: Mapping[Applicant, Invitee]
+) -> tuple[dict[str, Submission], dict[str, Decision]]:
+    """Squares the objects with the record. Returns the answers that count, and why the rest do not."""
     await asyncio.gather(
         *(_make(world, call, call_id, record.submissions[name]) for name in record.unpublished)
     )
+    offered = world.cache.proposals.under(call.namespace, call.name)
+    admitted, refused = admit(offered, record.submissions, invited, closed=record.invited is not None)
+    if record.unpublished - {name for name, each in admitted.items() if each == record.submissions.get(name)}:
+        raise NotYet  # one had to take another name
+    for name, submission in admitted.items():
+        earlier = record.submissions.get(name)
+        if earlier and earlier.applicant != submission.applicant:  # withdrawn, and its name taken by another
+            await calls.save_answer(world.db, call_id, _renamed(call_id, earlier), published=True)
+        if submission != earlier:
+            await calls.save_answer(world.db, call_id, submission, published=True)
+    return admitted, refused
 
 
 async def _show(world: World, proposal: Proposal, decision: Decision) -> None:
@@ -61,8 +78,12 @@ async def _show(world: World, proposal: Proposal, decision: Decision) -> None:
 async def show(
     world: World, call: Call, decisions: Mapping[str, Decision], otherwise: Decision | None = None
 ) -> None:
+    """`otherwise` is for those with no decision, unless they have been rejected for a reason of their own."""
     proposals = world.cache.proposals.under(call.namespace, call.name)
-    pairs = ((each, decisions.get(each.name, otherwise)) for each in proposals)
+    pairs = (
+        (each, decisions.get(each.name, None if each.status.phase == "Rejected" else otherwise))
+        for each in proposals
+    )
     await asyncio.gather(*(_show(world, proposal, decision) for proposal, decision in pairs if decision))
 
 

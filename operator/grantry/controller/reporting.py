@@ -65,6 +65,8 @@ async def set_finalizer(world: World, resource: Resource, *, present: bool) -> N
         change = finalizer_patch(metadata.finalizers, metadata.resource_version, present=present)
         changed = await world.kube.patch(kind_of(type(resource)), resource.namespace, resource.name, change)
         world.cache.tables[resource.plural].put(changed)
+        if present and not changed:
+            raise NotYet  # it is gone already, and must not be funded
 
 
 def finalizer_patch(finalizers: list[str], version: str, *, present: bool) -> dict[str, Any]:

@@ -1,9 +1,9 @@
 """Wires the controller together: the lease, kopf's watches, the queues and the sweeps."""
 
 import asyncio
-import logging
 import os
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -38,8 +38,6 @@ from grantry.protocol.doors import GATEWAY_PORT, HEALTH_PORT
 from grantry.store.database import UNAVAILABLE, connect
 from grantry.store.schema import migrate
 
-log = logging.getLogger(__name__)
-
 _WORKERS = 16
 _POLL_SECONDS, _ADDRESS_SECONDS, _AUDIT_SECONDS = 2, 10, 60
 _RECONCILERS: dict[str, Callable[[World, Key], Awaitable[None]]] = {
@@ -63,6 +61,8 @@ async def _say(world: World, key: Key, readiness: Readiness) -> None:
 async def _reconcile(world: World, key: Key) -> None:
     """Whatever keeps a reconcile from finishing is shown on the object."""
     try:
+        if not world.migrated:
+            raise ConnectionError("the schema is not known to be current")
         await _RECONCILERS[key.kind](world, key)
     except NotYet:
         world.queue.add_after(key, 0.25)
@@ -113,17 +113,19 @@ async def _watch(world: World) -> None:
     )
 
 
+async def _migrate(world: World) -> None:
+    if not world.migrated:
+        await migrate(world.db)
+        world.migrated = True
+
+
 async def _work(world: World) -> None:
-    while True:
-        try:
-            await migrate(world.db)
-            break
-        except UNAVAILABLE as error:
-            log.info("Waiting for PostgreSQL: %r", error)
-            await asyncio.sleep(1)
+    with suppress(*UNAVAILABLE):  # objects then say that they wait for PostgreSQL
+        await _migrate(world)
     watch = sweeps.LedgerWatch(world)
     await asyncio.gather(
         world.queue.serve(partial(_reconcile, world), _WORKERS),
+        sweeps.every(1, partial(_migrate, world)),
         sweeps.every(_POLL_SECONDS, watch.poll),
         sweeps.every(_ADDRESS_SECONDS, partial(doors.replace_stranded_pods, world)),
         sweeps.every(_AUDIT_SECONDS, watch.audit),

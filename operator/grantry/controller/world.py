@@ -20,6 +20,7 @@ from grantry.kube.cache import Table
 from grantry.kube.client import NAMESPACES, PODS, QUOTAS, Json, Kube, kind_of
 from grantry.lifecycle.pods import PodView
 from grantry.manifests.names import MANAGED_BY, MANAGER
+from grantry.money.accounts import Account
 from grantry.store.database import Pool
 
 OURS = f"{MANAGED_BY}={MANAGER}"
@@ -56,6 +57,12 @@ class Cache:
         self.namespaces = Table[Json](NAMESPACES, dict, labels=OURS)
         self.tables: dict[str, Table[Any]] = {table.kind.plural: table for table in vars(self).values()}
 
+    def has_object(self, namespace: str, account: Account) -> bool:
+        """For a call's or a grant's account."""
+        return (self.calls if account.kind == "call" else self.grants).get(
+            namespace, account.name
+        ) is not None
+
 
 @dataclass(frozen=True)
 class Government:
@@ -74,6 +81,7 @@ class World:
     db: Pool
     queue: Queue
     deliberator: Deliberator
+    migrated: bool = False
     cache: Cache = field(default_factory=Cache)
     governments: dict[Key, Government] = field(default_factory=dict)
     # By city account: the calls and grants that wait for credit, with their age and what they ask.
@@ -94,7 +102,7 @@ class World:
             memory.pop(key, None)
 
     def abandoned(self, key: Key) -> bool:
-        """For an open account with no object: whether to stop waiting for one."""
+        """Whether to stop waiting for objects that the ledger knows and the cluster lacks."""
         waited = time.monotonic() - self._missing_since.setdefault(key, time.monotonic())
         if waited < _ORPHAN_GRACE:
             self.queue.add_after(key, _ORPHAN_GRACE - waited)

@@ -60,7 +60,7 @@ def admit(
     oldest_first = sorted(proposals, key=lambda each: (each.metadata.creation_timestamp, each.name))
     offered = [submission_of(proposal) for proposal in oldest_first]
     admitted = {
-        each.name: each
+        each.name: known[each.name] if closed else each  # an answer counts as it stood at the close
         for each in offered
         if each.name in known and known[each.name].applicant == each.applicant
     }

@@ -30,7 +30,7 @@ Cause = Literal[
 
 _NO_IMAGE = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName")
 _NO_CONTAINER = ("CreateContainerConfigError", "CreateContainerError")
-# A node that has said nothing this long after the deadline is taken to be dead.
+# A node that has said nothing this long after a pod's deadline, or its deletion, is taken to be dead.
 _NODE_SILENCE = timedelta(minutes=5)
 
 
@@ -187,20 +187,26 @@ class PodView:
         return Trouble("Crashed", "The pod failed.")
 
     def given_up_at(self, allowed: int) -> datetime | None:
-        return self.started_at + timedelta(seconds=allowed) + _NODE_SILENCE if self.started_at else None
+        deadline = self.started_at and self.started_at + timedelta(seconds=allowed)
+        due = min(
+            filter(None, (deadline, _time(self.raw["metadata"].get("deletionTimestamp")))), default=None
+        )
+        return due and due + _NODE_SILENCE
 
     def ending(self, allowed: int, now: datetime) -> Ending | None:
         """None while the pod may still be using its node."""
-        if not self.terminal and now < (self.given_up_at(allowed) or datetime.max.replace(tzinfo=now.tzinfo)):
+        given_up = self.given_up_at(allowed)
+        if not self.terminal and (not given_up or now < given_up):
             return None
         trouble = self._trouble()
         ending = Ending(cause=trouble.cause, message=trouble.message, reached_main=self.reached_main)
         gate = next((each["state"] for each in self._containers if each["name"] == containers.GATE), {})
         turned_back = trouble.cause == "Crashed" and gate.get("terminated", {}).get("exitCode")
+        kept_out = turned_back or trouble.cause in ("ImageUnavailable", "NotIsolated")
         # The platform bears the time of a pod that it never let start.
-        if self.started_at and trouble.cause not in ("ImageUnavailable", "NotIsolated") and not turned_back:
+        if self.started_at and (self.reached_main or not kept_out):
             elapsed = int((self._finished_at(now) - self.started_at).total_seconds())
-            ending.seconds = allowed if trouble.cause == "Deadline" else min(max(elapsed, 1), allowed)
+            ending.seconds = min(max(elapsed, 1), allowed)
             began, ended = self._span(containers.SETUP)
             if began:
                 ending.setup_seconds = min(int(((ended or now) - began).total_seconds()), ending.seconds)

@@ -159,7 +159,7 @@ def stop_reason(facts: RunFacts, now: datetime) -> str | None:
             if facts.conclusion.stop == "AgentError" and facts.exhausted
             else facts.conclusion.stop
         )
-    if facts.work_left <= 0:
+    if facts.work_left <= 0 or any(each.cause == "Deadline" for each in facts.endings("agent")):
         return "TimeLimit"
     checked = any(each.stage != "agent" for each in facts.attempts)
     return "Horizon" if checked or _past(facts.horizon, now) else None
@@ -188,6 +188,10 @@ def _attend(facts: RunFacts, attempt: Attempt, now: datetime) -> Step:
         )
     if trouble := pod.fatal or (Trouble("Halted", unwanted) if unwanted else None):
         return Stop(pod, trouble)
+    if pod.deleted:
+        return Wait(
+            phase, "Disrupted", f"The {attempt.stage}'s pod is being deleted; another will follow.", given_up
+        )
     if (trouble := pod.missing_image) and pod.started_at:
         # The pod holds its GPUs while it waits, so it does not wait long.
         give_up = pod.started_at + min(_IMAGE_PATIENCE, timedelta(seconds=attempt.seconds / 2))

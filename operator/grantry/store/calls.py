@@ -18,6 +18,7 @@ DELIBERATION = "deliberation"  # the purse that pays for writing and reviewing
 
 @dataclass(frozen=True)
 class CallRecord:
+    uid: str
     seed: str
     invited: list[Applicant] | None  # set when the call stops taking answers
     awarded_at: datetime | None
@@ -28,11 +29,16 @@ class CallRecord:
     bad_answers: dict[tuple[str, str], str]  # by question and stamp
 
 
-async def open_call(db: Connection, city_id: int, name: str, budget: int, deliberation: int) -> int:
+async def open_call(db: Connection, city_id: int, name: str, uid: str, budget: int, deliberation: int) -> int:
     call_id = await ledger.open_account(db, city_id, "call", name, budget)
     await ledger.open_account(db, call_id, "purse", DELIBERATION, deliberation)
-    await db.execute("insert into calls (account_id, seed) values ($1, $2)", call_id, secrets.token_hex(16))
+    query = "insert into calls (account_id, uid, seed) values ($1, $2, $3)"
+    await db.execute(query, call_id, uid, secrets.token_hex(16))
     return call_id
+
+
+async def adopt(db: Reader, call_id: int, uid: str) -> None:
+    await db.execute("update calls set uid = $2 where account_id = $1", call_id, uid)
 
 
 async def load(db: Reader, call_id: int) -> CallRecord:
@@ -41,6 +47,7 @@ async def load(db: Reader, call_id: int) -> CallRecord:
     reviews = await db.fetch("select * from reviews where call_id = $1", call_id)
     bad_answers = await db.fetch("select * from bad_answers where call_id = $1", call_id)
     return CallRecord(
+        uid=call["uid"],
         seed=call["seed"],
         invited=None if call["invited"] is None else [Applicant(*each) for each in call["invited"]],
         awarded_at=call["awarded_at"],

@@ -52,13 +52,18 @@ async def govern(pool: Pool, city_id: int, limit: int, may_run: Callable[[Accoun
         return Treasury(limit, await ledger.children(db, city_id) if changes else accounts)
 
 
-async def book_lost_spending(pool: Pool, city_id: int, total: int) -> None:
-    """Brings a city's spending up to a figure that it is known to have reached."""
-    async with ledger.locked(pool, city_id) as db:
-        if (missing := total - (await ledger.get(db, city_id)).spent) > 0:
-            purse = await ledger.insert(db, city_id, None, "purse", f"lost before {total}", missing)
-            await ledger.charge(db, purse, "adjustment", missing, f"lost/{purse}")
-            await ledger.close(db, purse)
+async def lost_spending(pool: Pool, city: Account, shown: int) -> list[Account]:
+    """Books whatever a city is known to have spent beyond its ledger.
+
+    Each such purse stays unclosed, and is returned, until an admin acknowledges it.
+    """
+    if shown > city.spent:
+        async with ledger.locked(pool, city.id) as db:
+            purse = await ledger.insert(
+                db, city.id, None, "purse", f"lost before {shown}", shown - city.spent
+            )
+            await ledger.charge(db, purse, "adjustment", shown - city.spent, f"lost/{purse}")
+    return [purse for purse in (await ledger.purses(pool, city.id)).values() if purse.state != "Closed"]
 
 
 async def in_namespace(pool: Pool, namespace: str) -> list[Account]:

@@ -14,10 +14,10 @@ type Reader = Connection | Pool
 
 
 class ShortError(Exception):
-    """`account` lacks `missing` micro-dollars for what was asked of it."""
+    """`account` lacks `missing` micro-dollars for what was asked, once `owed` is set aside."""
 
-    def __init__(self, account: Account, missing: int) -> None:
-        self.account, self.missing = account, missing
+    def __init__(self, account: Account, missing: int, owed: int = 0) -> None:
+        self.account, self.missing, self.owed = account, missing, owed
 
 
 class SuspendedError(Exception):

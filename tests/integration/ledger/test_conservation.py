@@ -87,7 +87,9 @@ class Ledger(RuleBasedStateMachine):
 
     @rule(name=st.sampled_from("abc"), budget=amounts, fault=faults)
     def open_call(self, name, budget, fault):
-        self.attempt("call", lambda db: calls.open_call(db, self.city, name, budget, budget // 5), fault)
+        self.attempt(
+            "call", lambda db: calls.open_call(db, self.city, name, "uid", budget, budget // 5), fault
+        )
 
     @rule(name=st.sampled_from("abc"), budget=amounts, fault=faults)
     def open_grant(self, name, budget, fault):
@@ -243,7 +245,7 @@ async def funded_call(pool):
     city = await cities.found(pool, "home", "city")
     await cities.govern(pool, city.id, 100, lambda _: True)
     async with ledger.locked(pool, city.id) as db:
-        return city, await calls.open_call(db, city.id, "call", 50, 10)
+        return city, await calls.open_call(db, city.id, "call", "uid", 50, 10)
 
 
 async def test_requests_that_race_for_the_last_credit_do_not_both_get_it(pool):
@@ -251,7 +253,7 @@ async def test_requests_that_race_for_the_last_credit_do_not_both_get_it(pool):
 
     async def request(name):
         async with ledger.locked(pool, city.id) as db:
-            await calls.open_call(db, city.id, name, 20, 1)
+            await calls.open_call(db, city.id, name, "uid", 20, 1)
 
     outcomes = await asyncio.gather(*map(request, "abcdefgh"), return_exceptions=True)
     assert Counter(type(each) for each in outcomes) == {type(None): 2, ledger.ShortError: 6}

@@ -95,12 +95,27 @@ EVICTION = [
         (pod("Failed", container("gate", 1, 21, 80)), "NotIsolated", 0),
         (pod("Failed", container("gate", 1, 21, 1)), "Crashed", 0),
         (pod("Failed", GATE, container("sandbox", waiting="ImagePullBackOff")), "ImageUnavailable", 0),
+        (pod("Failed", GATE, container("main", 3, 598), reason="DeadlineExceeded"), "Deadline", 598),
+        # A sandbox that cannot restart does not make the hours before it free.
+        (
+            pod("Failed", container("sandbox", waiting="ErrImagePull"), container("main", 3, 500)),
+            "ImageUnavailable",
+            500,
+        ),
         (pod("Failed", bound=False, annotations={INTERRUPTED: "Halted"}), "Halted", 0),
     ],
 )
 def test_a_pod_is_billed_from_its_own_timestamps(seen, cause, seconds):
     billed = step(live(launched=True), pod=seen)
     assert isinstance(billed, Bill) and (billed.ending.cause, billed.ending.seconds) == (cause, seconds)
+
+
+def test_a_pod_deleted_from_a_dead_node_is_not_taken_for_running():
+    lost = pod("Running", container("main", 3))
+    lost.raw["metadata"]["deletionTimestamp"] = at(60).isoformat()
+    waiting = step(live(launched=True), now=70, pod=lost)
+    assert (waiting.phase, waiting.reason, waiting.until) == ("Pending", "Disrupted", at(360))
+    assert step(live(launched=True), now=360, pod=lost).ending.seconds == 360
 
 
 def test_a_run_goes_through_its_stages_one_pod_at_a_time():
@@ -120,7 +135,7 @@ def test_a_run_goes_through_its_stages_one_pod_at_a_time():
 def test_each_attempt_gets_only_the_time_that_is_left():
     assert step(ended(WORKED | {"cause": "Halted"}, WORKED | {"cause": "Disrupted"})) == Begin("agent", 400)
     assert (
-        step(ended(WORKED | {"cause": "Deadline", "seconds": 600}), graded=True, inspected=True).stop_reason
+        step(ended(WORKED | {"cause": "Deadline", "seconds": 598}), graded=True, inspected=True).stop_reason
         == "TimeLimit"
     )
 

@@ -2,6 +2,7 @@
 
 create table calls (
     account_id bigint primary key references accounts,
+    uid        text not null, -- of its Call; another one means that the Call was restored
     seed       text not null,
     invited    jsonb, -- set when the call stops taking answers
     awarded_at timestamptz
