@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import secrets
 import socket
 import subprocess
@@ -15,6 +16,8 @@ from grantry.protocol.doors import token_digest
 from grantry.store.database import Pool
 from tests.support.certificates import Authority
 from tests.support.postgres import free_port
+
+BLOCKING = {"access": "Public", "block": ["code.test/lab/answer", "*quiet*gradient*", "closed.test"]}
 
 # Stands in for DNS, so that no test can make the proxy look up, or reach, anything off this machine.
 _LAUNCHER = """
@@ -36,6 +39,11 @@ class Proxy:
     port: int
     health_port: int
     process: subprocess.Popen[bytes]
+
+    def memory(self, field: str = "VmRSS") -> int:
+        """In bytes. VmHWM is the peak."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return 1024 * int(re.findall(rf"{field}:\s+(\d+)", status)[0])
 
 
 @contextlib.contextmanager

@@ -2,6 +2,7 @@
 
 from mitmproxy import http
 
+from grantry.egress.limits import MAX_CONNECTIONS
 from grantry.network.policy import Reason
 
 _EXPLANATIONS = {
@@ -30,6 +31,11 @@ def token_needed() -> http.Response:
     return _answer(
         407, "Grantry's proxy needs the token of a running sandbox, as in $HTTPS_PROXY.", challenge
     )
+
+
+def too_many_connections() -> http.Response:
+    text = f"Grantry's proxy serves {MAX_CONNECTIONS} connections of a run at once. Close some first."
+    return _answer(429, text, {"Retry-After": "1", "Connection": "close"})
 
 
 def unresolved() -> http.Response:

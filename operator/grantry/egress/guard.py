@@ -4,11 +4,14 @@ mitmproxy carries on when a hook raises. So each hook here first sets the answer
 and withdraws it only as its last step.
 """
 
+import collections
 import logging
 from dataclasses import dataclass, field
 
 from mitmproxy import connection, http, tls
 from mitmproxy.addons.proxyauth import parse_http_basic_auth
+from mitmproxy.addons.proxyserver import Proxyserver
+from mitmproxy.net.http.http1 import assemble_response
 from mitmproxy.net.http.url import parse_authority
 from mitmproxy.net.tls import starts_like_tls_record
 from mitmproxy.proxy import layer, layers, server_hooks
@@ -18,6 +21,7 @@ from prometheus_client import Counter
 from grantry.api.settings import EgressSettings
 from grantry.egress import answers
 from grantry.egress.destinations import UnresolvedError, address_of
+from grantry.egress.limits import MAX_REFUSED_BODY, Holder, Intake, Line
 from grantry.egress.policies import Policies
 from grantry.egress.signing import Signer
 from grantry.network.policy import Policy, Reason
@@ -29,7 +33,6 @@ from grantry.store.database import UNAVAILABLE, Pool
 log = logging.getLogger(__name__)
 
 DECISIONS = Counter("grantry_egress_requests", "Requests and tunnels, by what was decided.", ["decision"])
-_MAX_REFUSED_BODY = 2**20
 
 
 class RefusedError(Exception):
@@ -41,8 +44,10 @@ class RefusedError(Exception):
 class Session:
     """One client connection."""
 
+    line: Line
     tunnel_digest: bytes | None = None  # requests inside a CONNECT carry no token of their own
     opaque_host: str | None = None  # set if its TLS may pass unread
+    unread: bool = False  # whether it does
     addresses: dict[str, str] = field(default_factory=dict)  # of the hosts that it may be connected to
     dialling: tuple[str, int] | None = None
 
@@ -66,56 +71,90 @@ def _names_agree(host: str, flow: http.HTTPFlow) -> bool:
 
 def _may_be_large(request: http.Request) -> bool:
     length = request.headers.get("content-length", "0")
-    return "transfer-encoding" in request.headers or int(length) > _MAX_REFUSED_BODY
+    return "transfer-encoding" in request.headers or int(length) > MAX_REFUSED_BODY
+
+
+def _close_if_worn(line: Line, response: http.Response) -> None:
+    if line.is_worn():
+        response.headers["connection"] = "close"
 
 
 class Guard:
-    def __init__(self, pool: Pool, settings: EgressSettings, signer: Signer) -> None:
-        self._pool, self._settings, self._signer = pool, settings, signer
+    def __init__(self, pool: Pool, settings: EgressSettings, signer: Signer, server: Proxyserver) -> None:
+        self._pool, self._settings, self._signer, self._server = pool, settings, signer, server
+        self._counts = collections.Counter[Holder]()
         self._policies = Policies(pool)
         self.sessions: dict[str, Session] = {}
 
     def client_connected(self, client: connection.Client) -> None:
-        self.sessions[client.id] = Session()
+        client.error = "not admitted"
+        line = Line(self._server.connections[client.id], self._counts)
+        self.sessions[client.id] = Session(line)
+        if line.count_against(client.peername[0]):
+            client.error = None
+        else:
+            DECISIONS.labels("TooManyConnections").inc()
+            line.client.writer.write(assemble_response(answers.too_many_connections()))
 
-    def client_disconnected(self, client: connection.Client) -> None:
+    async def client_disconnected(self, client: connection.Client) -> None:
+        await self.sessions[client.id].line.close()
         del self.sessions[client.id]
 
     def next_layer(self, next_layer: layer.NextLayer) -> None:
         """HTTP, or HTTP inside TLS inside CONNECT. mitmproxy's own choice would also serve DNS."""
         context = next_layer.context
+        line = self.sessions[context.client.id].line
         if context.server.address is None:
-            next_layer.layer = layers.HttpLayer(context, HTTPMode.regular)
+            next_layer.layer = line.http = layers.HttpLayer(context, HTTPMode.regular)
         elif not context.client.tls and starts_like_tls_record(next_layer.data_client()):
             next_layer.layer = server_side = layers.ServerTLSLayer(context)
             server_side.child_layer = layers.ClientTLSLayer(context)
         else:
-            next_layer.layer = layers.HttpLayer(context, HTTPMode.transparent)
+            next_layer.layer = line.http = layers.HttpLayer(context, HTTPMode.transparent)
 
     async def http_connect(self, flow: http.HTTPFlow) -> None:
         flow.response = answers.unavailable()
+        line = self._line(flow)
         flow.response = await self._decide(flow)
+        if flow.response is None:
+            line.client.passed()
+        else:
+            line.refused_tunnels += 1
+            _close_if_worn(line, flow.response)
 
     def tls_clienthello(self, hello: tls.ClientHelloData) -> None:
         """A hello for another name is intercepted too, so that its requests are refused and recorded."""
-        host = self.sessions[hello.context.client.id].opaque_host
-        hello.ignore_connection = host is not None and (hello.client_hello.sni or "").lower() == host
+        session = self.sessions[hello.context.client.id]
+        session.unread = (hello.client_hello.sni or "").lower() == session.opaque_host
+        hello.ignore_connection = session.unread
 
     async def requestheaders(self, flow: http.HTTPFlow) -> None:
         flow.response = answers.unavailable()
         if flow.error:  # mitmproxy found it invalid, and answers by itself
             return
+        line = self._line(flow)
+        if line.is_far_ahead():
+            flow.kill()
+            return
+        line.client.awaits_server = True
         flow.response = await self._decide(flow)
         if flow.response is None:
-            flow.request.stream = True
+            flow.request.stream = line.client.passed
         elif _may_be_large(flow.request):
             flow.kill()  # mitmproxy would gather the whole body in memory before it answered
 
     def responseheaders(self, flow: http.HTTPFlow) -> None:
         assert flow.response
-        flow.response.stream = True
         if flow.metadata.get("signed"):
             flow.response.headers.pop("set-cookie", None)  # it could be a session of the admin's
+        if flow.client_conn.id not in self.sessions:
+            return
+        line = self._line(flow)
+        flow.response.stream = line.passed_to_client
+        line.passed_to_client()
+        line.client.passed()
+        line.client.awaits_server = False
+        _close_if_worn(line, flow.response)
 
     def server_connect(self, data: server_hooks.ServerConnectionHookData) -> None:
         """Connects to the address that was checked, and not to what a second lookup might say."""
@@ -127,13 +166,21 @@ class Guard:
         data.server.error = None
 
     def server_connected(self, data: server_hooks.ServerConnectionHookData) -> None:
+        session = self.sessions[data.client.id]
+        session.line.servers.append(Intake(session.line.handler.transports[data.server]))
+        if session.unread:
+            session.line.stop_metering()
         # mitmproxy reuses a connection by this name, but guards the attribute once it is open.
-        vars(data.server)["address"] = self.sessions[data.client.id].dialling
+        vars(data.server)["address"] = session.dialling
+
+    def _line(self, flow: http.HTTPFlow) -> Line:
+        return self.sessions[flow.client_conn.id].line
 
     async def _decide(self, flow: http.HTTPFlow) -> http.Response | None:
         """None lets the request through."""
         try:
-            decision, answer = await self._judge(flow)
+            async with self._line(flow).deciding:
+                decision, answer = await self._judge(flow)
         except UnresolvedError:
             decision, answer = "Unresolved", answers.unresolved()
         except Exception as error:
@@ -148,6 +195,8 @@ class Guard:
         request.headers.pop("proxy-authorization", None)
         if digest is None or (policy := await self._policies.of(digest)) is None:
             return "NoToken", answers.token_needed()
+        if not session.line.count_against(digest):
+            return "TooManyConnections", answers.too_many_connections()
         try:
             if request.method == "CONNECT":
                 await self._admit_tunnel(request, session, policy)

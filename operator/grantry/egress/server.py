@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import resource
 import signal
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -63,11 +64,14 @@ class _Lifetime:
 
 async def serve(settings: Settings, config: Path, host: str, port: int, health_port: int) -> None:
     """`config` is the folder with ca/, tokens/ and any extra-ca.crt."""
-    guard = Guard(await connect(), settings.egress, Signer(settings.egress, config / "tokens"))
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # one run could use up 1,024
+    server = Proxyserver()
+    guard = Guard(await connect(), settings.egress, Signer(settings.egress, config / "tokens"), server)
     with TemporaryDirectory() as scratch:
         _write_certificates(config, Path(scratch))
         master = Master(Options(confdir=scratch, listen_host=host, listen_port=port))
-        addons = guard, Core(), ErrorCheck(), Proxyserver(), DisableH2C(), TlsConfig()
+        addons = guard, Core(), ErrorCheck(), server, DisableH2C(), TlsConfig()
         master.addons.add(*addons, _Lifetime(master, guard, health_port))
         master.options.update(
             connection_strategy="lazy",  # no connection before a request is allowed

@@ -1,121 +1,13 @@
-"""The real proxy and PostgreSQL, between a client and servers that are all on loopback."""
+"""The rules, as the real proxy applies them."""
 
 import asyncio
-import base64
 import http.client
 import json
 import re
-import socket
-import ssl
-from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
-from grantry.store import refusals
-from grantry.store.database import connect
-from grantry.store.schema import PROXY_ROLE, migrate
-from tests.support.certificates import Authority
-from tests.support.egress import add_sandbox, running_proxy
-from tests.support.origin import Origin
-
-HOSTS = ["code.test", "www.code.test", "other.test", "hub.test", "kaggle.test", "127.0.0.1"]
-SECRET = {"name": "tokens", "key": "token"}
-RULES = {"access": "Public", "block": ["code.test/lab/answer", "*quiet*gradient*", "closed.test"]}
-
-
-@pytest.fixture(scope="module")
-def world(postgres, tmp_path_factory):
-    folder, database = tmp_path_factory.mktemp("proxy"), postgres.create_database()
-    ours, theirs = Authority("proxy"), Authority("internet")
-    (folder / "origin.pem").write_text(theirs.issue(*HOSTS))
-    (folder / "tokens").mkdir()
-    (folder / "tokens/huggingFace").write_text("\ufeffhf_admin\r\n")
-    (folder / "tokens/kaggle").write_text("admin:key")
-    (folder / "lookups").touch()
-    egress = {
-        "privateHosts": [*HOSTS, "impostor.test"],
-        "huggingFace": {"hosts": ["hub.test", "impostor.test"], "tokenSecret": SECRET},
-        "kaggle": {"hosts": ["kaggle.test"], "tokenSecret": SECRET},
-    }
-    with (
-        Origin(("127.0.0.1", 0), folder / "origin.pem") as secure,
-        Origin(("127.0.0.1", 0)) as plain,
-        running_proxy(folder, database.url(PROXY_ROLE), egress, authority=ours, trusted=theirs) as proxy,
-    ):
-        trust = ssl.create_default_context(cadata=ours.certificate + theirs.certificate)
-        trust.check_hostname = False
-        yield SimpleNamespace(
-            folder=folder, database=database, secure=secure, plain=plain, proxy=proxy, trust=trust
-        )
-
-
-@pytest.fixture
-async def pool(world):
-    pool = await connect(world.database.url())
-    await migrate(pool)
-    world.secure.seen.clear()
-    world.plain.seen.clear()
-    yield pool
-    pool.terminate()
-
-
-class Client:
-    """One connection to the proxy, on which each name is the test's to choose."""
-
-    def __init__(self, world, token):
-        self.world, self.host = world, None
-        self.socket = socket.create_connection(("127.0.0.1", world.proxy.port), timeout=20)
-        self.credentials = {
-            "Proxy-Authorization": f"Basic {base64.b64encode(f'run:{token}'.encode()).decode()}"
-        }
-
-    def send(self, method, target, headers, body=b""):
-        lines = [f"{method} {target} HTTP/1.1", *(f"{name}: {value}" for name, value in headers.items())]
-        self.socket.sendall("\r\n".join([*lines, "", ""]).encode() + body)
-        answer = http.client.HTTPResponse(self.socket, method=method)
-        answer.begin()
-        return answer
-
-    def connect(self, host, port=None):
-        self.host = host
-        return self.send("CONNECT", f"{host}:{port or self.world.secure.server_port}", self.credentials)
-
-    def tunnel(self, host, sni=None):
-        assert self.connect(host).status == 200
-        self.socket = self.world.trust.wrap_socket(self.socket, server_hostname=sni or host)
-        self.issuer = self.socket.getpeercert()["issuer"][0][0][1]
-        return self
-
-    def ask(self, target, method="GET", body=b"", **headers):
-        answer = self.send(method, target, {"Host": self.host, "Content-Length": len(body)} | headers, body)
-        answer.text = answer.read().decode()
-        return answer
-
-    def plain(self, host, path, **headers):
-        url = f"http://{host}:{self.world.plain.server_port}{path}"
-        return self.ask(url, **{"Host": host} | self.credentials | headers)
-
-
-@pytest.fixture
-def sandbox(world, pool):
-    clients = []
-
-    async def start(city=RULES, task=None, scope="sandbox"):
-        run, token = await add_sandbox(pool, city, task, scope)
-
-        def client():
-            clients.append(Client(world, token))
-            return clients[-1]
-
-        async def refused():
-            return [(refusal.reason, refusal.times) for refusal in await refusals.listed(pool, run)]
-
-        return SimpleNamespace(id=run, token=token, client=client, refused=refused)
-
-    yield start
-    for client in clients:
-        client.socket.close()
+from tests.support.egress import BLOCKING
 
 
 async def test_one_path_of_a_host_is_refused_and_recorded_while_the_others_pass(world, sandbox):
@@ -150,7 +42,7 @@ async def test_each_run_has_its_own_rules(sandbox):
 
 
 async def test_a_refused_host_is_never_looked_up(world, sandbox):
-    for city, reason in [({}, "NoAccess"), ({"access": "Listed"}, "NotListed"), (RULES, "Blocked")]:
+    for city, reason in [({}, "NoAccess"), ({"access": "Listed"}, "NotListed"), (BLOCKING, "Blocked")]:
         run = await sandbox(city)
         assert run.client().connect("data.closed.test").status == 403
         assert run.client().plain("data.closed.test", "/").status == 403
@@ -223,7 +115,7 @@ async def test_a_tunnel_carries_nothing_but_tls_and_checked_http(world, sandbox)
     assert len(world.plain.seen) == 1
 
 
-async def test_only_a_live_sandbox_token_is_served(world, pool, sandbox):
+async def test_only_a_live_sandbox_token_is_served(world, ledger, sandbox):
     run = await sandbox()
     client = run.client()
     challenge = client.send("CONNECT", "code.test:443", {})
@@ -234,15 +126,15 @@ async def test_only_a_live_sandbox_token_is_served(world, pool, sandbox):
 
     open_tunnel = run.client().tunnel("code.test")
     assert open_tunnel.ask("/").status == 200
-    await pool.execute("delete from tokens where run_id = $1", run.id)
+    await ledger.execute("delete from tokens where run_id = $1", run.id)
     assert (open_tunnel.ask("/").status, run.client().connect("code.test").status) == (407, 407)
 
 
-async def test_an_error_of_its_own_denies(world, pool, sandbox):
+async def test_an_error_of_its_own_denies(world, ledger, sandbox):
     run = await sandbox()
     open_tunnel = run.client().tunnel("code.test")
     assert open_tunnel.ask("/").status == 200
-    await pool.execute("""update grants set snapshot = '{"network": 7}' where account_id = $1""", run.id)
+    await ledger.execute("""update grants set snapshot = '{"network": 7}' where account_id = $1""", run.id)
     assert (open_tunnel.ask("/").status, run.client().connect("code.test").status) == (503, 503)
     assert len(world.secure.seen) == 1
 
@@ -293,5 +185,4 @@ async def test_large_bodies_are_streamed_both_ways_and_a_refused_one_is_not_gath
     with pytest.raises(OSError):
         client.ask("/lab/answer", "PUT", bytes(size // 2))
     assert await run.refused() == [("Blocked", 2)]
-    status = Path(f"/proc/{world.proxy.process.pid}/status").read_text()  # noqa: ASYNC240
-    assert int(re.search(r"VmHWM:\s+(\d+)", status)[1]) < 200_000
+    assert world.proxy.memory("VmHWM") < 200 * 2**20
