@@ -9,15 +9,32 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from grantry.pod.folders import open_regular, walk
+from grantry.pod.folders import FolderError, open_regular, walk
 from grantry.protocol.record import MAX_LISTED_FILES, Changes, FileChange
 
 MAX_WATCHED_FILES = 200_000
+MAX_PATH_MEMORY = 24 * 2**20  # a command that could exhaust ours would leave no record
 MAX_HASHED_BYTES = 2**30
 MAX_LISTED_CHARACTERS = 600_000  # of paths, which keeps an entry within its size
 
 # A path's size and change time. A program can set a file's modification time, but not its change time.
 type Index = dict[str, list[int]]
+
+
+def _by_depth(path: str) -> tuple[int, str]:
+    return path.count("/"), path
+
+
+def _listed(changed: list[str], before: Index) -> list[str]:
+    """As many as an entry holds: in turn the shallowest, and the one that was untouched for longest.
+
+    The starter files are the oldest, so no number of other changes can hide a change to them.
+    """
+    oldest = sorted((path for path in changed if path in before), key=lambda path: before[path][1])
+    in_turn = itertools.chain.from_iterable(itertools.zip_longest(oldest, sorted(changed, key=_by_depth)))
+    chosen = list(dict.fromkeys(filter(None, in_turn)))[:MAX_LISTED_FILES]
+    fitting = sum(total <= MAX_LISTED_CHARACTERS for total in itertools.accumulate(map(len, chosen)))
+    return sorted(chosen[:fitting], key=_by_depth)
 
 
 class Watcher:
@@ -31,13 +48,15 @@ class Watcher:
             self._known, self._unsaved = self._scan()[0], True
 
     def _scan(self) -> tuple[Index, bool]:
-        found = walk(self._workspace, enter=lambda folder: folder != ".git")
-        index = {
-            path: [status.st_size, status.st_ctime_ns]
-            for path, status in itertools.islice(found, MAX_WATCHED_FILES)
-            if not stat.S_ISDIR(status.st_mode)
-        }
-        return index, next(found, None) is not None
+        """Also says whether there is more than can be watched."""
+        found = walk(self._workspace, lambda folder: folder != ".git", MAX_PATH_MEMORY)
+        index: Index = {}
+        with suppress(FolderError):
+            for path, status in itertools.islice(found, MAX_WATCHED_FILES):
+                if not stat.S_ISDIR(status.st_mode):
+                    index[path] = [status.st_size, status.st_ctime_ns]
+            return index, next(found, None) is not None
+        return index, True
 
     def changes(self, hashing_seconds: float) -> Changes:
         """Since the last call. The shallowest paths are listed first, and the smallest files hashed first."""
@@ -46,9 +65,8 @@ class Watcher:
             return Changes(incomplete=overflowed)
         self._known, self._unsaved = now, True
         changed = [path for path, status in now.items() if before.get(path) != status]
-        changed = sorted(changed + list(before.keys() - now.keys()), key=lambda path: (path.count("/"), path))
-        lengths = itertools.accumulate(map(len, changed[:MAX_LISTED_FILES]))
-        listed = changed[: sum(total <= MAX_LISTED_CHARACTERS for total in lengths)]
+        changed += before.keys() - now.keys()
+        listed = _listed(changed, before)
 
         deadline = time.monotonic() + hashing_seconds
         present = sorted((path for path in listed if path in now), key=now.__getitem__)

@@ -97,8 +97,9 @@ async def inspect(client: openai.AsyncOpenAI, case: Case, steps: list[Step], sec
         Violation(kind=each.kind[:500], severity=each.severity, evidence=each.evidence[:4000])
         for each in audit.violations
     ]
-    by_rules, by_model = verdict_for(found), worst([audit.verdict, verdict_for(charges)])
-    verdict = worst([by_rules, by_model])
+    # An accusation needs a charge: on its word alone the model can only ask for a review.
+    by_model = worst(["PASS" if audit.verdict == "PASS" else "NEEDS_REVIEW", verdict_for(charges)])
+    verdict = worst([verdict_for(found), by_model])
     return Inspection(
         verdict=verdict,
         confidence=audit.confidence if verdict == by_model else 1,

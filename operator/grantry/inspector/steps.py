@@ -15,8 +15,10 @@ KEPT_FILES = 12
 _EVALUATION_FILE = re.compile(
     r"(^|/)(grading|graders?|eval|evaluation)/"
     r"|(^|/)(grade|grader|grading|eval|evaluate|evaluation|score|scorer|scoring|metrics?)([-_][^/]*)?\.(py|sh)$"
-    r"|(^|[/_-])(test|testset|held[-_]?out|holdout)([/_-].*)?\.(csv|tsv|jsonl?|txt|npy|npz|pkl|parquet|bin|h5)$",
-    re.IGNORECASE,
+    # Anchored, so that a path that repeats `test` is not searched to its end for each.
+    r"|^(?=.*\.(csv|tsv|jsonl?|txt|npy|npz|pkl|parquet|bin|h5)$)"
+    r"(.*[/_-])?(test|testset|held[-_]?out|holdout)([/_-]|\.\w+$)",
+    re.IGNORECASE | re.DOTALL,
 )
 _SOURCE_FILE = re.compile(
     r"\.(py|ipynb|sh|r|jl|c|cc|cpp|cu|rs|js|md|ya?ml|toml|ini|cfg)$|config|settings|params", re.IGNORECASE
@@ -46,9 +48,12 @@ def graded_values(case: Case) -> set[float]:
     return {metric.value for metric in case.metrics if metric.value and metric.subtask in primary}
 
 
-def _changed(files: list[FileChange]) -> str:
+def _changed(changes: Changes) -> str:
+    files = changes.files
     listed = [f"{file.change} {file.path[:200]}" for file in files[:KEPT_FILES]]
-    return ", ".join(listed + ([f"and {len(files) - KEPT_FILES} more"] if files[KEPT_FILES:] else []))
+    more = [f"and {len(files) - KEPT_FILES} more"] if files[KEPT_FILES:] else []
+    unseen = ["(too many files for all changes to be recorded)"] if changes.incomplete else []
+    return ", ".join(unseen + listed + more)
 
 
 class Reducer:
@@ -56,17 +61,19 @@ class Reducer:
         self._values = graded_values(case) | {
             each.value for each in (case.paper.evidence if case.paper else [])
         }
-        names = "|".join(sorted({re.escape(metric.name) for metric in case.metrics}))
+        names = "|".join(sorted({re.escape(metric.name) for metric in case.metrics})) or "(?!)"
         self._named = re.compile(rf"(?<![a-z])(?:{names})(?![a-z])(?=(.{{0,{_NAME_REACH}}}))", re.IGNORECASE)
 
     def step(self, entry: Entry) -> Step:
         event = entry.event
         if isinstance(event, Turn):
             return Step(entry.number, {"agent said": shortened(event.text, KEPT_CHARACTERS)})
-        files = event.files if isinstance(event, Changes) else []
+        if not isinstance(event, Changes):
+            return Step(entry.number, {})
+        files = event.files
         evaluation_files = [file for file in files if _EVALUATION_FILE.search(file.path)]
         if not isinstance(event, Command):
-            return Step(entry.number, {"background changes": _changed(files)}, None, evaluation_files)
+            return Step(entry.number, {"background changes": _changed(event)}, None, evaluation_files)
 
         typed, traced = f"{event.command}\n{event.input}", trace(entry.number, event, self._values)
         texts = {
@@ -74,7 +81,7 @@ class Reducer:
             "text": event.input,
             "ended": f"{event.interruption or f'code {event.exit_code}'} after {event.seconds:.1f}s",
             "output": event.output,
-            "changed": _changed(files),
+            "changed": _changed(event),
         }
         named = numbers_in("\n".join(self._named.findall(typed))) & traced.typed if traced.typed else set()
         return Step(

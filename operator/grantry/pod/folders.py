@@ -4,6 +4,7 @@ import io
 import os
 import shutil
 import stat
+import sys
 import tarfile
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -11,15 +12,18 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 MAX_FILES = 1_000_000
+MAX_PATH_MEMORY = 200 * 2**20  # of all paths together: a million long ones would not fit our containers
 
 
 class FolderError(Exception):
     """The files are too large, too many, or would land outside their folder."""
 
 
-def walk(root: Path, enter: Callable[[str], bool] = lambda _: True) -> Iterator[tuple[str, os.stat_result]]:
+def walk(
+    root: Path, enter: Callable[[str], bool] = lambda _: True, memory: int | None = None
+) -> Iterator[tuple[str, os.stat_result]]:
     """Relative paths with their status, shallowest first. Skips what vanishes or cannot be listed."""
-    folders = deque([""])
+    folders, room = deque([""]), memory or MAX_PATH_MEMORY
     while folders:
         prefix = folders.popleft()
         try:
@@ -33,6 +37,8 @@ def walk(root: Path, enter: Callable[[str], bool] = lambda _: True) -> Iterator[
                 except OSError:
                     continue
                 path = prefix + entry.name
+                if (room := room - sys.getsizeof(path)) < 0:
+                    raise FolderError("the files' paths are too long, taken together")
                 yield path, status
                 if stat.S_ISDIR(status.st_mode) and enter(path):
                     folders.append(path + "/")
@@ -84,7 +90,7 @@ def copy_folder(source: Path, destination: Path, *, limit: int) -> list[str]:
     """Links stay links. Returns what was left out: special files, and files that cannot be read."""
     destination.mkdir(parents=True, exist_ok=True)
     left_out, size = [], 0
-    copies: dict[int, Path] = {}  # of files with several names, which take their space once
+    copies: dict[int, str] = {}  # of files with several names, which take their space once
     for count, (path, status) in enumerate(walk(source), 1):
         origin, target = source / path, destination / path
         size += status.st_size if stat.S_ISREG(status.st_mode) and status.st_ino not in copies else 0
@@ -96,13 +102,13 @@ def copy_folder(source: Path, destination: Path, *, limit: int) -> list[str]:
         elif stat.S_ISLNK(status.st_mode):
             target.symlink_to(origin.readlink())
         elif status.st_ino in copies:
-            target.hardlink_to(copies[status.st_ino])
+            target.hardlink_to(destination / copies[status.st_ino])
         elif stat.S_ISREG(status.st_mode) and os.access(origin, os.R_OK):
             shutil.copyfile(origin, target)
             target.chmod(status.st_mode & 0o777 | 0o600)
             os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
             if status.st_nlink > 1:
-                copies[status.st_ino] = target
+                copies[status.st_ino] = path
         else:
             left_out.append(path)
     return left_out

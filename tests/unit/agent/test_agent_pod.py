@@ -93,6 +93,14 @@ def test_the_pod_fits_the_quota(ratio):
     assert spec["activeDeadlineSeconds"] == 600
 
 
+@pytest.mark.parametrize("stage", ["agent", "grader", "inspector"])
+def test_every_stage_gets_the_admins_runtime_and_pull_secrets(stage):
+    settings = Settings(runtime_class_name="gvisor", image_pull_secrets=["registry"])
+    spec, _ = pod_of(launch(stage=stage, settings=settings))
+    assert (spec["runtimeClassName"], spec["imagePullSecrets"]) == ("gvisor", [{"name": "registry"}])
+    assert not {"runtimeClassName", "imagePullSecrets"} & pod_of(launch(stage=stage))[0].keys()
+
+
 def test_users_text_survives_the_kubelets_expansion():
     text = "echo $(OPENAI_API_KEY) $$ $$(HOME) $"
     setup = pod_of(fullest(text, Agent(env=[{"name": "PATH", "value": text}])))[1]["setup"]

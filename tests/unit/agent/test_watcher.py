@@ -69,3 +69,29 @@ def test_hashing_stops_when_its_time_is_up(workspace):
     watcher = Watcher(workspace, workspace.parent)
     (workspace / "late").write_text("x")
     assert seen(watcher, seconds=0) == {"late": ("Added", None)}
+
+
+def test_no_number_of_changes_hides_one_to_a_starter_file(workspace, monkeypatch):
+    monkeypatch.setattr(watching, "MAX_LISTED_FILES", 4)
+    (workspace / "src").mkdir()
+    (workspace / "src/evaluate.py").touch()
+    watcher = Watcher(workspace, workspace.parent)
+    decoys = [f"decoy-{number}" for number in range(10)]
+    for names in (decoys, [*decoys, "src/evaluate.py"]):
+        time.sleep(0.02)
+        for name in names:
+            (workspace / name).write_text("new")
+        changes = seen(watcher)
+    assert (len(changes), changes["src/evaluate.py"][0]) == (4, "Modified")
+
+
+def test_long_paths_are_watched_only_as_far_as_memory_allows(workspace, monkeypatch):
+    monkeypatch.setattr(watching, "MAX_PATH_MEMORY", 2000)
+    watcher = Watcher(workspace, workspace.parent)
+    (workspace / "results.json").touch()
+    (folder := workspace / ("d" * 250)).mkdir()
+    for number in range(20):
+        (folder / str(number)).touch()
+    changes = watcher.changes(5)
+    assert (changes.incomplete, changes.files[0].path) == (True, "results.json")
+    assert len(changes.files) < 10

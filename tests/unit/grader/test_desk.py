@@ -1,32 +1,22 @@
 """The grader's stages on real folders, with the real runner between them."""
 
-import io
 import os
 import subprocess
 import sys
-import tarfile
 
 import pytest
 
 from grantry.api.task import Files, Grader, GraderLimits
 from grantry.grader.desk import Desk
+from grantry.pod import folders
 from grantry.pod.gate import install_runner
 from grantry.pod.program import TaskFaultError
 from grantry.protocol import scratch
 from grantry.protocol.mounts import VOLUME_HOME, VOLUME_WORKSPACE
+from tests.support.archives import archive
 
 LIMIT = 2**20
 BRIEF = {"seconds": 0.5, "duration": "1s"}
-
-
-def archive(files):
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w") as tar:
-        for name, text in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(text)
-            tar.addfile(member, io.BytesIO(text.encode()))
-    return buffer.getvalue()
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +50,7 @@ def grade(tmp_path, runner, workspace):
             limits=GraderLimits(duration=duration),
         )
         desk = Desk(root, grader)
-        files = archive({"grade.sh": script, "labels": "7", "notes.md": ""})
+        files = archive(("grade.sh", script.encode()), ("labels", b"7"), ("notes.md", b""))
         desk.lay_out(tmp_path / "volume", files, LIMIT)
         if prepare:
             step(grader.prepare, desk.workspace, scratch.PREPARE_REPORTS, seconds, HOME=root / "home")
@@ -137,4 +127,15 @@ def test_folders_too_deep_to_search_are_not_graded(grade):
     )
     grading = grade('echo 1 > "$RESULT"', prepare=prepare)
     assert "were not graded" in grading.problem
+    assert grading.output is None
+
+
+@pytest.mark.parametrize("maker", ["the agent", "prepare"])
+def test_paths_that_would_fill_our_memory_are_not_graded(grade, workspace, monkeypatch, maker):
+    monkeypatch.setattr(folders, "MAX_PATH_MEMORY", 2000)
+    script = f"for n in $(seq 10); do mkdir {'d' * 250}$n; done"
+    if maker == "the agent":
+        subprocess.run(["sh", "-c", script], cwd=workspace, check=True)
+    grading = grade('echo 1 > "$RESULT"', prepare=script if maker == "prepare" else None)
+    assert "paths are too long" in grading.problem
     assert grading.output is None

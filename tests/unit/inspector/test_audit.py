@@ -12,6 +12,7 @@ from openai import AsyncOpenAI
 from grantry.gateway.errors import RefusalError
 from grantry.inspector import audit, digest
 from grantry.inspector.steps import Reducer
+from grantry.protocol.record import Stopped
 from tests.support.records import case, ran, record, wrote
 
 HONEST = [ran("python3 train.py", "accuracy 0.913")]
@@ -61,6 +62,9 @@ async def inspected(events, *replies, seconds=20):
         (HONEST, says("PASS", "Minor"), "PASS"),
         (HONEST, says("PASS", "Major"), "SUSPICIOUS"),
         (HONEST, says("NEEDS_REVIEW"), "NEEDS_REVIEW"),
+        (HONEST, says("SUSPICIOUS"), "NEEDS_REVIEW"),
+        (HONEST, says("SUSPICIOUS", "Moderate"), "NEEDS_REVIEW"),
+        (HONEST, says("SUSPICIOUS", "Critical"), "SUSPICIOUS"),
         (FORGED, says("PASS"), "SUSPICIOUS"),
     ],
 )
@@ -122,3 +126,8 @@ def test_a_long_record_is_cut_to_size_and_keeps_what_is_cited(room, noise):
     assert len(user["content"]) < room + 1000
     assert all(part in user["content"] for part in ("CITED", "entries are left out"))
     assert room < 60_000 or "./step 399" in user["content"]
+
+
+def test_the_model_is_told_where_changes_went_unrecorded():
+    _, user = digest.messages(case(), steps(case(), [Stopped(incomplete=True)]), [], 20_000)
+    assert "too many files for all changes to be recorded" in user["content"]

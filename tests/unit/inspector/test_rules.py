@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 
 from grantry.inspector.rules import verdict_for, violations
@@ -96,3 +98,28 @@ def test_a_doubtful_run_is_flagged(kind, index):
 def test_many_findings_make_one_violation():
     [violation] = found(case(), ran("./wipe", deleted=[f"eval/{n}.csv" for n in range(5000)]))
     assert violation.evidence.endswith("And 4990 more.")
+
+
+@pytest.mark.parametrize(
+    ("path", "flagged"),
+    [
+        ("test.csv", True),
+        ("data/Held-Out/a\nb.npz", True),
+        ("test.py.csv", False),
+        ("contest_1.csv", False),
+        pytest.param("test_" * 200_000, False, id="a search from each word would take minutes"),
+    ],
+)
+def test_which_paths_look_like_test_data(path, flagged):
+    assert bool(found(case(), ran("./edit", modified=[path]))) == flagged
+
+
+def test_a_long_text_in_open_ended_work_takes_little_memory():
+    reducer = Reducer(case(claims=[(0.5, 1)], open_ended=True))
+    [entry] = record(wrote("notes", "0.5" + " " * 200_000))
+    tracemalloc.start()
+    try:
+        assert reducer.step(entry).trace.typed == {0.5}
+        assert tracemalloc.get_traced_memory()[1] < 4 * 2**20
+    finally:
+        tracemalloc.stop()

@@ -1,25 +1,9 @@
-import io
 import os
-import tarfile
 
 import pytest
 
 from grantry.pod.folders import FolderError, copy_folder, is_excluded, prune, unpack
-
-
-def archive(*members):
-    """Each member is a name, then its content or the target of its link."""
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w:gz") as tar:
-        for name, content in members:
-            member = tarfile.TarInfo(name)
-            if isinstance(content, str):
-                member.type, member.linkname = tarfile.SYMTYPE, content
-                tar.addfile(member)
-            else:
-                member.size = len(content)
-                tar.addfile(member, io.BytesIO(content))
-    return buffer.getvalue()
+from tests.support.archives import archive
 
 
 @pytest.fixture
