@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.city import config_map, resource, sql
 from tests.support.cluster import GRANTRY_IMAGE, phase
 
 # Scores the share of the hidden labels that answers.txt repeats.
@@ -73,10 +74,6 @@ RUNS = {
 }
 
 
-def resource(kind, name, spec):
-    return {"apiVersion": "grantry.dev/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec}
-
-
 def grant(name, agent, **work):
     template = {"limits": {"duration": "5m", "modelBudget": 0.25}, "agent": agent}
     return resource("Grant", name, {"city": "city", "budget": 2, "runTemplate": template, **work})
@@ -87,7 +84,7 @@ def city(cluster):
     with cluster.new_namespace("grading") as namespace:
         kube = cluster.within(namespace)
         kube.apply(
-            {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "grader"}, "data": FILES},
+            config_map("grader", FILES),
             resource("City", "city", {"pool": 50}),
             *(resource("ResearchTask", name, spec) for name, (spec, _) in RUNS.items()),
             *(
@@ -108,10 +105,7 @@ def ended(city, name, expected="Completed"):
     query = f"""select json_build_object('grading', grading, 'inspection', inspection)
                 from runs join accounts on id = account_id
                 where namespace = '{city.namespace}' and name = '{name}-0'"""
-    stored = city.system.exec(
-        "statefulset/grantry-postgresql", "psql", "-U", "postgres", "grantry", "-Atc", query
-    )
-    return run["status"] | json.loads(stored)
+    return run["status"] | json.loads(sql(city, query))
 
 
 def test_an_honest_run_gets_the_graders_score(city):

@@ -15,6 +15,8 @@ from grantry.protocol.checks import ASSIGNMENT_PATH, CASE_PATH, GRADER_FILES_PAT
 from grantry.protocol.containers import MAIN, SANDBOX
 from grantry.protocol.doors import GATEWAY_URL, PROXY_HOST, PROXY_PORT
 from grantry.protocol.record import RECORD_PATH
+from tests.support.city import city, config_map, resource
+from tests.support.city import task as research_task
 from tests.support.cluster import condition
 from tests.support.internet import HUB_TOKEN, running_internet
 
@@ -63,19 +65,11 @@ print(open(hub.hf_hub_download('$REPO', 'tiny.py')).read())" """,
 }
 
 
-def resource(kind, name, **spec):
-    return {"apiVersion": "grantry.dev/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec}
-
-
-def config_map(name, files):
-    return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": files}
-
-
-def grant(name, city, command=WAITING, show_hint=False, **spec):
+def grant(name, city_name, command=WAITING, show_hint=False, **spec):
     limits = {"cpus": 1, "memory": "512Mi", "duration": "15m", "modelBudget": 0.01}
     agent = {"type": "Command", "command": ["bash", "-c", command]}
     template = {"limits": limits, "agent": agent, "showHint": show_hint}
-    return resource("Grant", name, city=city, budget=3, runTemplate=template, **spec)
+    return resource("Grant", name, {"city": city_name, "budget": 3, "runTemplate": template} | spec)
 
 
 def task(internet):
@@ -85,8 +79,7 @@ def task(internet):
     return (
         config_map("starter", {"start.txt": STARTER}),
         config_map("grader", {"grade.py": grade}),
-        resource(
-            "ResearchTask",
+        research_task(
             "task",
             description="Wait.",
             environment={"datasets": ["corpus"]},
@@ -147,8 +140,8 @@ def runs(cluster, internet):
     with cluster.new_namespace("isolation") as name:
         home = cluster.within(name)
         home.apply(
-            resource("City", "open", pool=10, network={"access": "Public"}),
-            resource("City", "closed", pool=10),
+            city(10, "open", network={"access": "Public"}),
+            city(10, "closed"),
             *task(internet),
             grant("twin", "open", task="task", runs=2),
             grant("hinted", "closed", task="task", show_hint=True),
@@ -194,7 +187,7 @@ def test_the_proxy_keeps_to_the_mode_and_away_from_the_cluster(internet, runs):
 
 def test_a_private_mirror_needs_no_set_up_where_no_rule_needs_its_paths(internet, kube):
     network = {"access": "Listed", "allow": [internet.web]}
-    kube.apply(resource("City", "city", pool=5, network=network), grant("listed", "city", brief="Anything."))
+    kube.apply(city(5, "city", network=network), grant("listed", "city", brief="Anything."))
     run = Run(kube, "listed-0")
     assert run.shell(f"curl -sSf https://{internet.web}/lab/open/{FILE}") == (0, "fetched = True\n")
     assert run.tunnel(internet.hub) == 403
@@ -304,8 +297,8 @@ def test_a_finished_runs_refusals_are_counted_and_its_tokens_open_nothing(intern
 
 def test_a_malformed_rule_is_refused_when_it_is_applied(kube):
     def applied(*block):
-        city = resource("City", "city", pool=1, network={"block": block})
-        return kube.attempt("create", "--dry-run=server", "--filename=-", stdin=json.dumps(city))
+        wanted = city(1, "city", network={"block": block})
+        return kube.attempt("create", "--dry-run=server", "--filename=-", stdin=json.dumps(wanted))
 
     assert applied(*(f"a.example/{number}/{'x' * 480}" for number in range(2000))).returncode == 0
     assert "block[1]" in applied("a.example", "ftp://a.example").stderr
@@ -323,7 +316,7 @@ def test_without_an_enforcer_no_command_runs_the_run_says_why_and_the_credit_ret
     mark = f"curl -sk -m 2 --noproxy '*' https://{address}/escaped"
     with cluster.policies_unenforced():
         kube.apply(
-            resource("City", "city", pool=5),
+            city(5, "city"),
             grant("exposed", "city", mark, brief="Anything.", environment={"setup": mark}),
         )
         status = kube.wait("researchrun", "exposed-0", "Failed")["status"]
@@ -333,7 +326,7 @@ def test_without_an_enforcer_no_command_runs_the_run_says_why_and_the_credit_ret
     assert "/escaped" in [asked["path"] for asked in internet.seen()]
 
     kube.wait("grant", "exposed", "Settled")
-    credit = kube.wait("city", "city", lambda city: city["status"]["credit"]["reserved"] == 0)["status"][
+    credit = kube.wait("city", "city", lambda found: found["status"]["credit"]["reserved"] == 0)["status"][
         "credit"
     ]
     assert credit["available"] == pytest.approx(5, abs=0.001)  # less the seconds that the gate waited

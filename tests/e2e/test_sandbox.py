@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.city import config_map, resource, sql, task
 from tests.support.cluster import GRANTRY_IMAGE, phase
 
 LOOK_AROUND = r"""
@@ -59,17 +60,6 @@ TWICE = "echo $GRANTRY_SEED >> ~/starts; echo again >> log; cat log ~/starts"
 UNTIL_PAUSED = "[ -e begun ] && exec cat begun; echo first > begun; echo waiting; sleep 600"
 
 
-def resource(kind, name, spec):
-    return {"apiVersion": "grantry.dev/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec}
-
-
-def task(name, **spec):
-    metric = {"name": "size", "path": "size", "baseline": 1, "reference": 2}
-    subtasks = [{"name": "main", "primary": True, "metrics": [metric]}]
-    fixed = {"description": "Sort the pebbles.", "grader": {"command": ["true"]}, "subtasks": subtasks}
-    return resource("ResearchTask", name, fixed | spec)
-
-
 def grant(name, script, *, agent=None, limits=None, **work):
     template = {
         "agent": {"type": "Command", "command": ["sh", "-c", script], **(agent or {})},
@@ -87,7 +77,7 @@ def city(cluster):
     with cluster.new_namespace("sandbox") as namespace:
         kube = cluster.within(namespace)
         kube.apply(
-            {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "starter"}, "data": starter},
+            config_map("starter", starter),
             resource("City", "city", {"pool": 100}),
             task(
                 "equipped",
@@ -125,9 +115,7 @@ def commands(city, name, stop="Finished"):
     assert status["stopReason"] == stop, status
     query = f"""select json_agg(event order by number) from records join accounts on id = run_id
                 where namespace = '{city.namespace}' and name = '{name}' and event->>'type' = 'command'"""
-    return json.loads(
-        city.system.exec("statefulset/grantry-postgresql", "psql", "-U", "postgres", "grantry", "-Atc", query)
-    )
+    return json.loads(sql(city, query))
 
 
 def agent_jobs(city, name):
