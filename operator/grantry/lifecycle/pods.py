@@ -143,18 +143,20 @@ class PodView:
                     return Trouble("TaskFault", f"The image {each['image']} cannot run a command: {message}")
         return None
 
+    def _state(self, name: str) -> Json:
+        return next((each["state"] for each in self._containers if each["name"] == name), {})
+
     def _span(self, name: str) -> tuple[datetime | None, datetime | None]:
-        state = next((each["state"] for each in self._containers if each["name"] == name), {})
+        state = self._state(name)
         times = state.get("terminated") or state.get("running") or {}
         return _time(times.get("startedAt")), _time(times.get("finishedAt"))
 
     @property
     def reached_main(self) -> bool:
-        main = (each for each in self._containers if each["name"] == containers.MAIN)
         # The kubelet forgets the times of a container that it evicts.
         return bool(self._span(containers.MAIN)[0]) or (
             self._condition("Initialized").get("status") == "True"
-            and any("terminated" in each["state"] for each in main)
+            and "terminated" in self._state(containers.MAIN)
         )
 
     def _finished_at(self, now: datetime) -> datetime:
@@ -200,7 +202,7 @@ class PodView:
             return None
         trouble = self._trouble()
         ending = Ending(cause=trouble.cause, message=trouble.message, reached_main=self.reached_main)
-        gate = next((each["state"] for each in self._containers if each["name"] == containers.GATE), {})
+        gate = self._state(containers.GATE)
         turned_back = trouble.cause == "Crashed" and gate.get("terminated", {}).get("exitCode")
         kept_out = turned_back or trouble.cause in ("ImageUnavailable", "NotIsolated")
         # The platform bears the time of a pod that it never let start.
