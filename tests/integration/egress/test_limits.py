@@ -26,12 +26,12 @@ def sent_of_flood(connection, block=b"a" * MIB):
     return sent
 
 
-def is_closed(connection):
+def wait_for_close(connection):
+    """Raises TimeoutError if it stays open."""
     connection.settimeout(10)
     with contextlib.suppress(ConnectionError):
         while connection.recv(MIB):
             pass
-    return True  # or else it has timed out
 
 
 def is_served_again(ask):
@@ -98,7 +98,7 @@ async def test_a_head_with_no_end_is_cut_off(sandbox, place):
     else:
         client.socket.sendall(b"GET / HTTP/1.1\r\nLong: ")
         assert sent_of_flood(client.socket) < FLOOD
-    assert is_closed(client.socket)
+    wait_for_close(client.socket)
 
 
 async def test_long_heads_pass_one_after_another(sandbox):
@@ -129,7 +129,7 @@ async def test_requests_sent_ahead_do_not_pile_up(world, sandbox):
     client = (await sandbox()).client()
     request = head(client, f"GET http://code.test:{world.plain.server_port}/")
     assert sent_of_flood(client.socket, request * 1000) < FLOOD
-    assert is_closed(client.socket)
+    wait_for_close(client.socket)
     assert len(world.plain.seen) < 10
 
 
@@ -138,7 +138,7 @@ async def test_a_connection_that_gathers_servers_or_refusals_is_asked_to_start_a
     client, hosts = run.client(), ["code.test", "other.test", "hub.test", "kaggle.test"]
     answers = [client.plain(host, "/") for host in hosts]
     assert [(each.status, each.will_close) for each in answers] == [(200, False)] * 3 + [(200, True)]
-    assert is_closed(client.socket)
+    wait_for_close(client.socket)
 
     client = run.client()
     with pytest.raises((ConnectionError, http.client.HTTPException)):
