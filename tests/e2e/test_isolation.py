@@ -155,14 +155,17 @@ def run(runs):
 
 
 @pytest.mark.parametrize("client", CLIENTS)
-def test_a_client_fetches_an_allowed_path_and_is_refused_a_blocked_one(internet, run, client):
+def test_a_client_fetches_an_allowed_path_and_is_refused_a_blocked_one(
+    internet, run, client, record_property
+):
     host = internet.hub if client == "huggingface_hub" else internet.web
     status, output = run.shell(f"HOST={host} REPO=lab/open; {CLIENTS[client]}")
     assert (status, "fetched = True" in output) == (0, True), output
 
     assert "fetched" in internet.fetch(host, f"/lab/answer-7f3a/{FILE}")
     before = len(internet.seen())
-    status, output = run.shell(f"HOST={host} REPO=lab/answer-7f3a; {CLIENTS[client]}")
+    status, output = run.shell(f"HOST={host} REPO=lab/answer-7f3a TIMEFORMAT=%R; time ({CLIENTS[client]})")
+    record_property(f"seconds for {client} to start and be refused", output.split()[-1])
     assert status != 0
     assert any(words in output for words in ("error: 403", "403 Client Error", "403 Forbidden")), output
     assert not [asked for asked in internet.seen()[before:] if "answer" in asked["path"]]
@@ -329,4 +332,4 @@ def test_without_an_enforcer_no_command_runs_the_run_says_why_and_the_credit_ret
     credit = kube.wait("city", "city", lambda found: found["status"]["credit"]["reserved"] == 0)["status"][
         "credit"
     ]
-    assert credit["available"] == pytest.approx(5, abs=0.001)  # less the seconds that the gate waited
+    assert credit["available"] == 5

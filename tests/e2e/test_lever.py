@@ -134,6 +134,8 @@ def test_the_horizon_ends_running_and_waiting_work(kube):
     kube.apply(the.proposal("wide", "finch", limits={"gpus": 64, "duration": "5m"}))
     kube.wait("researchrun", "slow-0", "Running")
     kube.wait("researchrun", "wide-0", because("Unschedulable"))
+    kube.delete("lab", "visitors")  # funded work outlives its lab and its proposal
+    kube.delete("proposal", "slow")
     kube.patch("call", "thrift", {"spec": {"horizon": "1s"}})
     kube.wait("call", "thrift", "Completed", timeout=240)
 
