@@ -3,8 +3,10 @@
 import argparse
 import asyncio
 from collections.abc import Awaitable, Callable
+from typing import cast
 
 import aiohttp
+import httptools
 import orjson
 import uvloop
 from aiohttp import web
@@ -26,35 +28,65 @@ def _event(*choices: object, **rest: object) -> bytes:
     )
 
 
-def provider() -> Handler:
-    message = {"role": "assistant", "content": "".join(_WORDS)}
-    choice = {"index": 0, "message": message, "finish_reason": "stop"}
-    whole = orjson.dumps(_HEAD | {"object": "chat.completion", "choices": [choice], "usage": USAGE})
-    chunks = [_event({"index": 0, "delta": {"content": word}, "finish_reason": None}) for word in _WORDS]
-    ending = (
-        _event({"index": 0, "delta": {}, "finish_reason": "stop"}) + _event(usage=USAGE) + b"data: [DONE]\n\n"
-    )
-    released = asyncio.Event()
+def _framed(data: bytes) -> bytes:
+    return b"%x\r\n%b\r\n" % (len(data), data)
 
-    async def answer(request: web.BaseRequest) -> web.StreamResponse:
-        if request.path == "/release":
-            released.set()
-        body = await request.read()
-        if b'"stream":true' not in body and b'"stream": true' not in body:
-            return web.Response(body=whole, content_type="application/json")
-        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
-        await response.prepare(request)
-        lingering = request.path.startswith("/lingering")
-        for chunk in chunks:
-            await response.write(chunk)
+
+_CHOICE = {"index": 0, "message": {"role": "assistant", "content": "".join(_WORDS)}, "finish_reason": "stop"}
+_ANSWER = orjson.dumps(_HEAD | {"object": "chat.completion", "choices": [_CHOICE], "usage": USAGE})
+_WHOLE = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%b" % (
+    len(_ANSWER),
+    _ANSWER,
+)
+_OPENING = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
+_CHUNKS = [
+    _framed(_event({"index": 0, "delta": {"content": word}, "finish_reason": None})) for word in _WORDS
+]
+_LAST = _event({"index": 0, "delta": {}, "finish_reason": "stop"}) + _event(usage=USAGE) + b"data: [DONE]\n\n"
+_ENDING = _framed(_LAST) + _framed(b"")
+
+
+class Provider(asyncio.Protocol):
+    """On bare llhttp, so that it takes as little as it can of the cores that it shares with the proxies."""
+
+    released = False
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        self._parser = httptools.HttpRequestParser(self)
+
+    def data_received(self, data: bytes) -> None:
+        self._parser.feed_data(data)
+
+    def on_message_begin(self) -> None:
+        self._path = self._body = b""
+
+    def on_url(self, piece: bytes) -> None:
+        self._path += piece
+
+    def on_body(self, piece: bytes) -> None:
+        self._body += piece
+
+    def on_message_complete(self) -> None:
+        Provider.released |= self._path == b"/release"
+        field = self._body.find(b'"stream":')
+        if field > 0 and b"true" in self._body[field : field + len(b'"stream": true')]:
+            self._transport.write(_OPENING)
+            self._stream(0)
+        else:
+            self._transport.write(_WHOLE)
+
+    def _stream(self, sent: int) -> None:
+        lingering = self._path.startswith(b"/lingering")
+        while not self._transport.is_closing():
+            if sent == CHUNKS or (lingering and Provider.released):
+                self._transport.write(_ENDING)
+                return
+            self._transport.write(_CHUNKS[sent])
+            sent += 1
             if lingering:
-                await asyncio.sleep(LINGER_SECONDS)
-                if released.is_set():
-                    break
-        await response.write_eof(ending)
-        return response
-
-    return answer
+                asyncio.get_running_loop().call_later(LINGER_SECONDS, self._stream, sent)
+                return
 
 
 def forwarder(target: str) -> Handler:
@@ -75,7 +107,7 @@ def forwarder(target: str) -> Handler:
 
 
 async def serve(port: int, target: str | None) -> None:
-    server = web.Server(forwarder(target) if target else provider(), access_log=None)
+    server = web.Server(forwarder(target), access_log=None) if target else Provider
     await asyncio.get_running_loop().create_server(server, "127.0.0.1", port, backlog=4096)
     await asyncio.Event().wait()
 

@@ -1,6 +1,5 @@
 """Reads request bodies, within limits that keep one purse from filling the replica's memory."""
 
-from collections import Counter
 from typing import Self
 
 from aiohttp import web
@@ -19,21 +18,19 @@ class Memory:
 
     def __init__(self) -> None:
         self._total = 0
-        self._purses: Counter[int] = Counter()
+        self._purses: dict[int, int] = {}
 
     def take(self, purse_id: int, size: int) -> None:
-        if self._purses[purse_id] + size > (
-            CROWDED_PURSE_BYTES if self._total > CROWDED_BYTES else PURSE_BYTES
-        ):
+        taken = self._purses.get(purse_id, 0) + size
+        if taken > (CROWDED_PURSE_BYTES if self._total > CROWDED_BYTES else PURSE_BYTES):
             raise RefusalError(429, "too_many_requests", "too many requests are under way", retry_after=1)
-        self._purses[purse_id] += size
+        self._purses[purse_id] = taken
         self._total += size
 
     def give_back(self, purse_id: int, size: int) -> None:
-        self._purses[purse_id] -= size
         self._total -= size
-        if not self._purses[purse_id]:
-            del self._purses[purse_id]
+        if left := self._purses.pop(purse_id) - size:
+            self._purses[purse_id] = left
 
 
 class Body:

@@ -13,13 +13,14 @@ import orjson
 from grantry.gateway.errors import no_ledger
 from grantry.store import holds
 from grantry.store.callers import Caller
-from grantry.store.database import Pool
+from grantry.store.database import Connection, Pool
 from grantry.store.holds import NO_LEDGER, HoldRequest, Kind, Outcome, Settlement
 from grantry.store.transcripts import Entry, Link
 
 log = logging.getLogger(__name__)
 
 _BATCH = 256
+_CROWD = 4
 _BATCH_BYTES = 8 * 2**20
 _RETRY_SECONDS = 0.25
 _LINGER_SECONDS = 0.005  # nobody waits for a settlement, so it waits for a hold to share a commit with
@@ -54,7 +55,7 @@ class Books:
         self._settling: deque[_Settling] = deque()
         self._due = asyncio.Event()
         self._lingering: asyncio.TimerHandle | None = None
-        self._trading = False
+        self._trading = self._put_off = False
         self._failing = False
 
     @property
@@ -72,7 +73,7 @@ class Books:
         return outcome, hold
 
     def settle(self, hold: Hold, kind: Kind) -> None:
-        """Goes in no later than the next hold, and is retried until it is committed."""
+        """Committed within milliseconds, or retried until it is."""
         detail = orjson.dumps(hold.detail).decode() if hold.detail else None
         self._settling.append((hold, Settlement(hold.id, hold.purse_id, kind, hold.cost, detail)))
         if self._lingering is None:
@@ -85,12 +86,13 @@ class Books:
     async def keep(self) -> None:
         while True:
             await self._due.wait()
-            asking, settling = self._next_batch()
             self._trading = True
             try:
-                await self._trade(asking, settling)
+                async with self._pool.acquire(timeout=5) as connection:
+                    while self._due.is_set():
+                        await self._trade(connection)
             except Exception as error:
-                self._failed(error, asking, settling)
+                self._failed(error)
                 await asyncio.sleep(_RETRY_SECONDS)
             self._trading = False
 
@@ -98,7 +100,9 @@ class Books:
         asking = [self._asking.popleft() for _ in range(min(_BATCH, len(self._asking)))]
         settling: list[_Settling] = []
         size = 0
-        while self._settling and len(settling) < _BATCH and size < _BATCH_BYTES:
+        # Settlements are most of a commit's work. A crowd goes ahead of them, but never twice running.
+        self._put_off = len(asking) >= _CROWD and not self._put_off
+        while not self._put_off and self._settling and len(settling) < _BATCH and size < _BATCH_BYTES:
             settling.append(self._settling.popleft())
             size += sum([len(link.data) for link in settling[-1][0].links])
         if self._lingering:
@@ -108,50 +112,51 @@ class Books:
             self._due.clear()
         return asking, settling
 
-    async def _trade(self, asking: list[_Asking], settling: list[_Settling]) -> None:
-        """Empties both lists once they are committed."""
-        async with self._pool.acquire(timeout=5) as connection:
-            try:
-                answers = await holds.trade(
-                    connection,
-                    self.replica,
-                    [settlement for _, settlement in settling],
-                    [request for _, request, _ in asking],
-                    [link for hold, _ in settling for link in hold.links],
-                    [hold.entry for hold, _ in settling if hold.entry],
-                )
-            except Exception:
-                # The commit may have happened, and only its answer been lost.
-                self.open_holds += len(asking)
-                for hold, _, _ in asking:
-                    self._release(hold)
-                raise
-            self.open_holds -= len(settling)
-            for (hold, _, answer), (outcome, amount) in zip(asking, answers, strict=True):
-                hold.amount = amount
-                self.open_holds += outcome == "held"
-                if not answer.cancelled():
-                    answer.set_result(outcome)
-                elif outcome == "held":
-                    self._release(hold)
-            asking.clear()
-            settling.clear()
+    async def _trade(self, connection: Connection) -> None:
+        asking, settling = self._next_batch()
+        try:
+            answers = await holds.trade(
+                connection,
+                self.replica,
+                [settlement for _, settlement in settling],
+                [request for _, request, _ in asking],
+                [link for hold, _ in settling for link in hold.links],
+                [hold.entry for hold, _ in settling if hold.entry],
+            )
+        except Exception:
+            self._asking.extend(asking)
+            self._settling.extendleft(reversed(settling))
+            # The commit may have happened, and only its answer been lost.
+            self.open_holds += len(asking)
+            for hold, _, _ in asking:
+                self._release(hold)
+            raise
+        self.open_holds -= len(settling)
+        for (hold, _, answer), (outcome, amount) in zip(asking, answers, strict=True):
+            hold.amount = amount
+            self.open_holds += outcome == "held"
+            if not answer.cancelled():
+                answer.set_result(outcome)
+            elif outcome == "held":
+                self._release(hold)
         if self._failing:
             self._failing = False
             log.info("the ledger answers again")
 
-    def _failed(self, error: Exception, asking: list[_Asking], settling: list[_Settling]) -> None:
+    def _failed(self, error: Exception) -> None:
+        """Refuses all who wait for a hold, and keeps the settlements for the next try."""
         if not self._failing:
             self._failing = True
             log.warning("the ledger does not answer: %r", error, exc_info=not isinstance(error, NO_LEDGER))
         self._on_outage()
-        for _, _, answer in (*asking, *self._asking):
+        for _, _, answer in self._asking:
             if not answer.cancelled():
                 answer.set_result(None)
         self._asking.clear()
-        self._settling.extendleft(reversed(settling))
         if self._settling:
             self._due.set()
+        else:
+            self._due.clear()
 
     async def report_alive(self) -> None:
         while True:

@@ -1,5 +1,7 @@
 """The gateway's metrics. Labels come from the chart or from fixed lists, never from a request."""
 
+from functools import cache
+
 from prometheus_client import Counter, Gauge, Histogram
 
 CALLS = Histogram(
@@ -12,3 +14,7 @@ SPENT = Counter("grantry_gateway_spent_dollars", "What this replica has charged 
 REFUSALS = Counter("grantry_gateway_refusals", "Requests that were refused, by error code.", ["code"])
 OPEN_HOLDS = Gauge("grantry_gateway_open_holds", "Holds taken here whose settlement is not yet committed.")
 WAITING = Gauge("grantry_gateway_waiting_requests", "Requests that wait for money or for a turn.", ["reason"])
+
+
+# Looking a series up costs more than counting in it.
+calls, spent = cache(CALLS.labels), cache(SPENT.labels)

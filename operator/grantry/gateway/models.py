@@ -94,11 +94,9 @@ class Models:
 
     def _note(self, relay: Relay, hold: Hold, began: float) -> None:
         outcome = "estimated" if hold.cost is None else "billed" if relay.billable else "free"
-        metrics.CALLS.labels(relay.provider.name, outcome).observe(time.time() - began)
+        metrics.calls(relay.provider.name, outcome).observe(time.time() - began)
         if relay.billable:
-            metrics.SPENT.labels(relay.provider.name).inc(
-                dollars(hold.amount if hold.cost is None else hold.cost)
-            )
+            metrics.spent(relay.provider.name).inc(dollars(hold.amount if hold.cost is None else hold.cost))
             at = datetime.fromtimestamp(began, UTC)
             hold.entry, hold.links = self._recorder.record(
                 relay.question, hold.purse_id, hold.id, at, relay.answer, relay.complete
