@@ -44,12 +44,12 @@ class Site:
         await self._follow_task_images(grant)
         demand = namespaces.demand(plan, step.stage, world.settings)
         # Looked up first, because a create that fails still counts against the quota for a while.
-        has_volume = await self._has_volume(self.account.id)
-        if self.facts.agent_ran and not has_volume and step.stage != "inspector":
+        housed = await self.has_volume(self.account.id)
+        if self.facts.agent_ran and not housed and step.stage != "inspector":
             return _lost("The run's volume")
-        if plan.resume_from and not self.facts.agent_ran and not await self._has_volume(plan.resume_from):
+        if plan.resume_from and not self.facts.agent_ran and not await self.has_volume(plan.resume_from):
             return _lost("The volume of the run to resume from")
-        needs_volume = not has_volume and not self.facts.agent_ran
+        needs_volume = not housed and not self.facts.agent_ran
         if not premises.has_room(
             world, home, demand | (namespaces.volume_demand(plan) if needs_volume else {})
         ):
@@ -73,7 +73,7 @@ class Site:
             raise Blocked("GpuLimit", message, retry=2) from None
         return None
 
-    async def _has_volume(self, run_id: int) -> bool:
+    async def has_volume(self, run_id: int) -> bool:
         claim = await self.world.kube.get(CLAIMS, self.funded.namespace, names.claim_name(run_id))
         return claim is not None and "deletionTimestamp" not in claim["metadata"]
 

@@ -10,6 +10,7 @@ from grantry.controller.reporting import Blocked, explain, report, set_finalizer
 from grantry.controller.run_funding import PAUSED, fund, run_horizon
 from grantry.controller.world import World, now
 from grantry.lifecycle.conditions import Readiness
+from grantry.lifecycle.pods import Trouble
 from grantry.lifecycle.results import concluded, final_readiness, is_cleared, run_status
 from grantry.lifecycle.runs import (
     PHASES,
@@ -77,6 +78,8 @@ async def _advance(
                     await site.find_pod(step)
                 case Stop():
                     await pods.stop(world, step.pod, step.why)
+                case Wait(reason="Unschedulable") if facts.pod and not await site.has_volume(account.id):
+                    await pods.stop(world, facts.pod, Trouble("Disrupted", "Its volume was deleted."))
                 case Bill():
                     await site.bill(step.attempt, step.ending)
                 case Finish() if not record.finish:
