@@ -10,8 +10,8 @@ from hack.cluster import deploy, lifecycle
 from hack.layout import ROOT
 from hack.shell import plain_errors, say
 
-# End-to-end tests mostly wait for pods, so their files run side by side.
-PASSES = {"e2e": [["-m", "not disruptive", "--numprocesses=3", "--dist=loadfile"], ["-m", "disruptive"]]}
+# These tests mostly wait for servers and pods, so their files run side by side.
+PASSES = [["-m", "not disruptive", "--numprocesses=3", "--dist=loadfile"], ["-m", "disruptive"]]
 
 
 def pytest(tiers: list[str]) -> bool:
@@ -19,7 +19,7 @@ def pytest(tiers: list[str]) -> bool:
     codes = [
         subprocess.call([sys.executable, "-m", "pytest", f"tests/{tier}", *flags], cwd=ROOT)
         for tier in tiers
-        for flags in PASSES.get(tier, [[]])
+        for flags in PASSES
     ]
     return not any(codes)
 

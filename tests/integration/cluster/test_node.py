@@ -88,6 +88,7 @@ def test_ingress_is_limited_to_the_peers_and_named_ports_of_a_policy(site, restr
         expect_reach(site, expected, among=both)
 
 
+@pytest.mark.disruptive
 def test_egress_is_limited_towards_the_node_too_until_the_enforcer_is_off(site, restrict, native_only):
     targets = [f"{site.ip}:8000", f"{site.ip}:8001", f"{NODE_IP}:{API_PORT}"]
     rule = {"to": [{"namespaceSelector": {}}], "ports": [{"port": 8001, "endPort": 8005}]}

@@ -37,7 +37,7 @@ create table journal (
     kind       text not null
                check (kind in ('limit', 'compute', 'model', 'search', 'estimated', 'overrun', 'adjustment')),
     amount     bigint not null,
-    key        text unique, -- a charge that is retried is booked once
+    key        text collate "C" unique, -- a charge that is retried is booked once
     detail     jsonb
 );
 create index journal_by_account on journal (account_id);
