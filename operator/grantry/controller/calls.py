@@ -1,5 +1,7 @@
 """The Call reconciler: open, hear, fund, complete."""
 
+import asyncio
+
 from grantry.api.call import Call
 from grantry.api.city import City
 from grantry.api.grant import Grant
@@ -169,10 +171,8 @@ async def _delete(world: World, call: Call) -> None:
                 await ledger.retire(db, account.id)
         if not closed:
             raise Blocked("Deleting", "Waits for its grants and model calls to stop.", retry=1)
-    for proposal in filter(
-        resources.made_by_operator, world.cache.proposals.under(call.namespace, call.name)
-    ):
-        await world.kube.delete(kind_of(Proposal), call.namespace, proposal.name)
+    own = filter(resources.made_by_operator, world.cache.proposals.under(call.namespace, call.name))
+    await asyncio.gather(*(world.kube.delete(kind_of(Proposal), call.namespace, each.name) for each in own))
     await set_finalizer(world, call, present=False)
 
 

@@ -139,7 +139,8 @@ class PodView:
                     return Trouble("NotIsolated", message)
                 if ended.get("exitCode") == containers.EXIT_TASK_FAULT:
                     return Trouble("TaskFault", message)
-                if ended.get("reason") == "StartError":
+                # Later on, the agent may be why its sandbox cannot restart, and its work is still graded.
+                if ended.get("reason") == "StartError" and not self.reached_main:
                     return Trouble("TaskFault", f"The image {each['image']} cannot run a command: {message}")
         return None
 

@@ -96,6 +96,12 @@ EVICTION = [
         (pod("Failed", container("gate", 1, 21, 1)), "Crashed", 0),
         (pod("Failed", GATE, container("sandbox", waiting="ImagePullBackOff")), "ImageUnavailable", 0),
         (pod("Failed", GATE, container("main", 3, 598), reason="DeadlineExceeded"), "Deadline", 598),
+        (pod("Failed", GATE, container("sandbox", 3, 3, 128, reason="StartError")), "TaskFault", 3),
+        (
+            pod("Succeeded", container("sandbox", 7, 7, 128, reason="StartError"), container("main", 3, 9)),
+            "Exited",
+            9,
+        ),
         # A sandbox that cannot restart does not make the hours before it free.
         (
             pod("Failed", container("sandbox", waiting="ErrImagePull"), container("main", 3, 500)),
