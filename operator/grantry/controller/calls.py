@@ -1,7 +1,5 @@
 """The Call reconciler: open, hear, fund, complete."""
 
-import asyncio
-
 from grantry.api.call import Call
 from grantry.api.city import City
 from grantry.api.grant import Grant
@@ -14,7 +12,7 @@ from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked, NotYet, explain, report, set_finalizer
 from grantry.controller.requirements import describe_work, require_city, require_models, with_files
 from grantry.controller.world import World, key_of
-from grantry.kube.client import kind_of
+from grantry.kube.client import in_batches, kind_of
 from grantry.lifecycle.calls import TOO_LATE, deliberation_budget, invitees
 from grantry.lifecycle.conditions import Readiness, listing
 from grantry.manifests import resources
@@ -172,7 +170,7 @@ async def _delete(world: World, call: Call) -> None:
         if not closed:
             raise Blocked("Deleting", "Waits for its grants and model calls to stop.", retry=1)
     own = filter(resources.made_by_operator, world.cache.proposals.under(call.namespace, call.name))
-    await asyncio.gather(*(world.kube.delete(kind_of(Proposal), call.namespace, each.name) for each in own))
+    await in_batches(world.kube.delete(kind_of(Proposal), call.namespace, each.name) for each in own)
     await set_finalizer(world, call, present=False)
 
 

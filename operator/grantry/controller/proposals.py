@@ -1,6 +1,5 @@
 """Proposal objects: making the operator's own, and showing where each stands."""
 
-import asyncio
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -10,7 +9,7 @@ from grantry.api.resource import Printed
 from grantry.controller.queue import Key
 from grantry.controller.reporting import NotYet, report
 from grantry.controller.world import World
-from grantry.kube.client import kind_of
+from grantry.kube.client import in_batches, kind_of
 from grantry.lifecycle.calls import Invitee, admit, submission_of
 from grantry.lifecycle.conditions import Readiness
 from grantry.manifests import resources
@@ -45,9 +44,7 @@ async def collect(
     world: World, call: Call, call_id: int, record: calls.CallRecord, invited: Mapping[Applicant, Invitee]
 ) -> tuple[dict[str, Submission], dict[str, Decision]]:
     """Squares the objects with the record. Returns the answers that count, and why the rest do not."""
-    await asyncio.gather(
-        *(_make(world, call, call_id, record.submissions[name]) for name in record.unpublished)
-    )
+    await in_batches(_make(world, call, call_id, record.submissions[name]) for name in record.unpublished)
     offered = world.cache.proposals.under(call.namespace, call.name)
     admitted, refused = admit(offered, record.submissions, invited, closed=record.invited is not None)
     if record.unpublished - {name for name, each in admitted.items() if each == record.submissions.get(name)}:
@@ -84,7 +81,7 @@ async def show(
         (each, decisions.get(each.name, None if each.status.phase == "Rejected" else otherwise))
         for each in proposals
     )
-    await asyncio.gather(*(_show(world, proposal, decision) for proposal, decision in pairs if decision))
+    await in_batches((_show(world, proposal, decision) for proposal, decision in pairs if decision))
 
 
 async def reconcile(world: World, key: Key) -> None:

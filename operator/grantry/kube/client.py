@@ -1,10 +1,12 @@
 """The API server, in plain dictionaries: the client's own models cost several times as much to decode."""
 
+import asyncio
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import batched
 from typing import Any
 
 import aiohttp
@@ -19,6 +21,7 @@ type Json = dict[str, Any]
 
 _TIMEOUT = 20
 _PAGE = 500
+_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,12 @@ class ApiError(Exception):
 def quantity(text: str) -> Decimal:
     amount: Decimal = parse_quantity(text)
     return amount
+
+
+async def in_batches(requests: Iterable[Awaitable[None]]) -> None:
+    """A call's thousands of writes must not queue ahead of the lease's renewal or the stopping of a pod."""
+    for batch in batched(requests, _AT_ONCE):
+        await asyncio.gather(*batch)
 
 
 class Kube:
