@@ -1,7 +1,7 @@
 """A call before its award: taking answers, reviewing them, and deciding."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property, partial
 
@@ -51,7 +51,6 @@ class Hearing:
     asking: set[str]
     invited: dict[Applicant, Invitee]
     submissions: dict[str, Submission]
-    problems: dict[Applicant, str] = field(default_factory=dict)
 
     @cached_property
     def review(self) -> Review:
@@ -144,13 +143,13 @@ class Hearing:
         """None once the call has stopped taking them."""
         present = {each.applicant for each in self.submissions.values()}
         recorded = {each.applicant for each in self.record.submissions.values()}
-        awaited, writing = [], []
+        awaited, writing, problems = [], [], {}
         for applicant, invitee in self.invited.items():
             if invitee.investigator.external:
                 awaited += [] if applicant in present else [applicant]
             elif applicant not in recorded:
                 if problem := self._bad_answer(str(applicant)):
-                    self.problems[applicant] = problem
+                    problems[applicant] = problem
                 else:
                     writing.append(applicant)
         if writing:
@@ -158,14 +157,14 @@ class Hearing:
             return Readiness("Reconciling", "Deliberating", f"{len(writing)} investigators are deciding.")
 
         window = timedelta(seconds=seconds(self.call.spec.response_window))
-        closes = self.account.opened_at + (window if awaited or self.problems else min(window, _LEAST_OPEN))
+        closes = self.account.opened_at + (window if awaited or problems else min(window, _LEAST_OPEN))
         if now() >= closes:
             await calls.stop_taking_answers(self.world.db, self.account.id, list(self.invited))
             return None
         self.world.wake_at(key_of(self.call), closes)
         until = f"{closes:%Y-%m-%d %H:%M:%S} UTC"
-        if self.problems:
-            faults = listing([f"{who}: {problem}" for who, problem in self.problems.items()], 3)
+        if problems:
+            faults = listing([f"{who}: {problem}" for who, problem in problems.items()], 3)
             return Readiness(
                 "Stalled", "BadAnswer", f"{faults}. {_ASK_AGAIN}; at {until} the call goes on without them."
             )

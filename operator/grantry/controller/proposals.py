@@ -81,7 +81,7 @@ async def show(
         (each, decisions.get(each.name, None if each.status.phase == "Rejected" else otherwise))
         for each in proposals
     )
-    await in_batches((_show(world, proposal, decision) for proposal, decision in pairs if decision))
+    await in_batches(_show(world, proposal, decision) for proposal, decision in pairs if decision)
 
 
 async def reconcile(world: World, key: Key) -> None:

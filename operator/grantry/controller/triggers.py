@@ -13,6 +13,7 @@ from grantry.api.run import ResearchRun
 from grantry.api.task import ResearchTask
 from grantry.controller.queue import Key, Queue
 from grantry.controller.world import World, key_of
+from grantry.kube.cache import Table
 from grantry.kube.client import PODS, Json
 from grantry.lifecycle.pods import PodView
 from grantry.manifests import names
@@ -38,9 +39,8 @@ def _parents(world: World, resource: Resource) -> list[Key]:
         case Grant():
             proposal = cache.proposals.get(namespace, resource.spec.proposal or "")
             call = proposal.spec.call if proposal else resource.metadata.labels.get(names.CALL)
-            return [Key(City.plural, namespace, resource.spec.city)] + [
-                Key(Call.plural, namespace, call or "")
-            ] * bool(call)
+            city = Key(City.plural, namespace, resource.spec.city)
+            return [city, Key(Call.plural, namespace, call)] if call else [city]
         case ResearchRun():
             return [Key(Grant.plural, namespace, resource.spec.grant)]
     return []
@@ -68,20 +68,19 @@ def _readers(world: World, resource: Resource) -> list[Key]:
     return []
 
 
-def _named(resources: Iterable[Resource], namespace: str, label: str | None) -> list[Key]:
-    return [
-        key_of(each) for each in resources if each.namespace == namespace and names.fitted(each.name) == label
-    ]
+def _labelled(table: Table[Any], labels: dict[str, str], label: str) -> Resource | None:
+    home, value = labels.get(names.HOME, ""), labels.get(label, "")
+    # Only a name too long for a label needs the search.
+    shortened = (each for each in table if each.namespace == home and names.fitted(each.name) == value)
+    return table.get(home, value) or next(shortened, None)
 
 
 def connect(world: World, brakes: Queue) -> None:
     cache = world.cache
 
-    def wake(table: Any, labels: dict[str, str], label: str) -> None:
-        home, value = labels.get(names.HOME, ""), labels.get(label, "")
-        # Only a name too long for a label needs a search.
-        for key in [key_of(found)] if (found := table.get(home, value)) else _named(table, home, value):
-            world.queue.add(key)
+    def wake(table: Table[Any], labels: dict[str, str], label: str) -> None:
+        if found := _labelled(table, labels, label):
+            world.queue.add(key_of(found))
 
     def resource_changed(old: Resource | None, new: Resource | None) -> None:
         edited = _edition(old) != _edition(new)

@@ -67,8 +67,8 @@ class World:
             plan(**changes).to_json(),
         )
         first = await self.pool.fetchval(
-            """insert into attempts (run_id, stage, number, seconds, gpus)
-               values ($1, 'agent', 1, 600, 0) returning id""",
+            """insert into attempts (job, run_id, stage, number, seconds, gpus)
+               values ('job', $1, 'agent', 1, 600, 0) returning id""",
             self.run,
         )
         for scope in ("agent", "sandbox", "grader", "inspector"):

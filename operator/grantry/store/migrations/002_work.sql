@@ -74,7 +74,7 @@ create table attempts (
     run_id       bigint not null references runs,
     stage        text not null check (stage in ('agent', 'grader', 'inspector')),
     number       integer not null,
-    job          text not null default '',
+    job          text not null,
     seconds      integer not null, -- the pod's deadline
     gpus         integer not null,
     created_at   timestamptz not null default now(),
