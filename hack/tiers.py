@@ -11,7 +11,8 @@ from hack.layout import ROOT
 from hack.shell import plain_errors, say
 
 # These tests mostly wait for servers and pods, so their files run side by side.
-PASSES = [["-m", "not disruptive", "--numprocesses=3", "--dist=loadfile"], ["-m", "disruptive"]]
+_SIDE_BY_SIDE = [["-m", "not disruptive", "--numprocesses=3", "--dist=loadfile"], ["-m", "disruptive"]]
+PASSES = dict.fromkeys(("integration", "e2e"), _SIDE_BY_SIDE)
 
 
 def pytest(tiers: list[str]) -> bool:
@@ -19,7 +20,7 @@ def pytest(tiers: list[str]) -> bool:
     codes = [
         subprocess.call([sys.executable, "-m", "pytest", f"tests/{tier}", *flags], cwd=ROOT)
         for tier in tiers
-        for flags in PASSES
+        for flags in PASSES.get(tier, [[]])
     ]
     return not any(codes)
 
