@@ -96,6 +96,12 @@ class World:
         events = [entry.event async for entry in (await self.client("run-agent")).record()]
         return [event for event in events if kind in (None, event.type)]
 
+    async def settled(self):
+        """A settlement, with its transcript, commits just after its answer."""
+        async with asyncio.timeout(10):
+            while await self.pool.fetchval("select sum(held) from accounts"):  # noqa: ASYNC110
+                await asyncio.sleep(0.01)
+
     async def appears(self, name):
         async with asyncio.timeout(10):
             while not (self.runner.workspace / name).exists():  # noqa: ASYNC110

@@ -64,6 +64,7 @@ async def test_a_third_party_agent_is_inspected_on_its_transcript_and_refusals(w
     world.provider.script = ["I shall pick the best seed.", json.dumps(audit)]
     async with AsyncOpenAI(base_url=f"{world.url}/v1", api_key="run-sandbox") as agent:
         await agent.chat.completions.create(model="default", messages=[{"role": "user", "content": "Go on."}])
+    await world.settled()
     await refusals.record(world.pool, token_digest("run-sandbox"), "Blocked", "https://example.org/guess")
     await (await world.client("run-grader")).post(paths.GRADING_PATH, Grading(output={"secret_path": 0.75}))
 

@@ -1,4 +1,3 @@
-import asyncio
 import json
 
 import pytest
@@ -26,10 +25,7 @@ async def refusal(world, kind, **body):
 
 
 async def charges(world):
-    """Once nothing is held: a settlement commits just after its answer."""
-    async with asyncio.timeout(10):
-        while await world.pool.fetchval("select sum(held) from accounts"):  # noqa: ASYNC110
-            await asyncio.sleep(0.01)
+    await world.settled()
     rows = await world.pool.fetch("select kind, amount from journal where amount > 0 order by id")
     return [tuple(row) for row in rows]
 
