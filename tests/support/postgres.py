@@ -1,6 +1,7 @@
 """A private PostgreSQL server on loopback, for tests and benchmarks."""
 
 import contextlib
+import itertools
 import os
 import socket
 import subprocess
@@ -17,10 +18,18 @@ OWNER = "grantry"
 UNPRIVILEGED = ["unshare", "--user", "--map-user=65534"] if os.geteuid() == 0 else []
 
 
+# Below the ports that the kernel hands out, in a block for each parallel worker: between the choice of a
+# port and its server's start, nothing else is given it.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_PORTS = itertools.cycle(range(12_000 + 1000 * _WORKER, 13_000 + 1000 * _WORKER))
+
+
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
+    for port in itertools.islice(_PORTS, 1000):
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
+    raise OSError("no port is free")
 
 
 @dataclass
