@@ -55,7 +55,7 @@ lock: ## Pin the dependencies of pyproject.toml in requirements/; UPGRADE=1 take
 	@python3 -c 'from hack.toolchain import install_installers; install_installers()'
 	$(COMPILE) $(if $(UPGRADE),--upgrade) pyproject.toml --all-extras --group dev -o requirements/dev.txt
 	$(COMPILE) pyproject.toml --extra server -c requirements/dev.txt -o requirements/server.txt
-	$(COMPILE) pyproject.toml --extra egress -c requirements/dev.txt -o requirements/egress.txt
+	$(COMPILE) --group egress -c requirements/dev.txt -o requirements/egress.txt
 	$(COMPILE) $(if $(UPGRADE),--upgrade) requirements/sandbox.in -c requirements/dev.txt -o requirements/sandbox.txt
 	$(COMPILE) $(if $(UPGRADE),--upgrade) requirements/converter.in -o requirements/converter.txt
 	$(COMPILE) $(if $(UPGRADE),--upgrade) requirements/litellm.in -o requirements/litellm.txt

@@ -1,0 +1,1 @@
+"""Answers `kubectl grantry` with what is in PostgreSQL, one namespace at a time."""
