@@ -104,6 +104,8 @@ class TaskSpec(Model):
     """Where the agent works."""
     files: Files | None = None
     """What the agent starts from."""
+    self_grade: str | None = Field(None, min_length=1, max_length=4000)
+    """A shell command, shown to the agent, that runs a copy of the grader among the starter files."""
     hint: str | None = Field(None, max_length=20_000)
     """Shown only to runs with `showHint`."""
     grader: Grader
