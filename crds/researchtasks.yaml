@@ -125,6 +125,12 @@ spec:
                 - message: path must be absolute
                   rule: self.?path.orValue('/').startsWith('/')
                 description: What the agent starts from.
+              selfGrade:
+                maxLength: 4000
+                minLength: 1
+                type: string
+                description: A shell command, shown to the agent, that runs a copy of the grader among the starter
+                  files.
               hint:
                 maxLength: 20000
                 type: string
