@@ -85,3 +85,9 @@ class Agent(Model):
     """One of the chart's `models`. Default: the city's researcher model."""
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] | None = None
     """Passed to the model. Default: the provider's."""
+    background_jobs: bool = True
+    """Whether the built-in agent has the tools that start and watch background jobs."""
+    handoff_tokens: int = Field(140_000, ge=4000, le=10_000_000)
+    """The context size at which the built-in agent goes on from its notes; less for a smaller model."""
+    group_size: int = Field(0, ge=0, le=100)
+    """How many members the built-in agent's lead may delegate to, all on the run's budget."""

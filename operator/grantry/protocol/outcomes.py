@@ -4,10 +4,11 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
-from grantry.api.fields import Line, Model, Text
+from grantry.api.fields import Line, Model, Name, Text
 from grantry.api.run import PaperOutcome, Verdict
 
 AgentStop = Literal["Finished", "TimeLimit", "ModelBudget", "AgentError"]
+Verification = Literal["Confirmed", "Refuted", "Inconclusive"]
 
 
 class Evidence(Model):
@@ -20,9 +21,15 @@ class Evidence(Model):
 class Paper(Model):
     title: Line
     abstract: Text
+    body: str = Field("", max_length=200_000)
+    """Markdown: method, results and limits."""
     outcome: PaperOutcome
     prediction_held: bool | None = None
     evidence: list[Evidence] = Field([], max_length=200)
+    cites: list[Name] = Field([], max_length=64)
+    """Names of the papers in the city's library that this builds on."""
+    verification: Verification | None = None
+    """Only if the proposal verifies a paper: whether that paper's finding stood."""
 
 
 class Conclusion(Model):
@@ -31,6 +38,12 @@ class Conclusion(Model):
     stop: AgentStop
     detail: str = Field("", max_length=4000)
     paper: Paper | None = None
+    wall_seconds: float = Field(0, ge=0)
+    """The agent's time in its pods: over all attempts, and the runs that this one continues."""
+    retry_seconds: float = Field(0, ge=0)
+    """The part of it in which a model call was held up by the provider's faults or rate limits."""
+    active_seconds: float = Field(0, ge=0)
+    """The rest."""
 
 
 class Grading(Model):
