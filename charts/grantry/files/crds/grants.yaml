@@ -269,6 +269,24 @@ spec:
                         - xhigh
                         type: string
                         description: 'Passed to the model. Default: the provider''s.'
+                      backgroundJobs:
+                        description: Whether the built-in agent has the tools that start and watch background jobs.
+                        type: boolean
+                        default: true
+                      handoffTokens:
+                        description: The context size at which the built-in agent goes on from its notes; less for
+                          a smaller model.
+                        maximum: 10000000
+                        minimum: 4000
+                        type: integer
+                        default: 140000
+                      groupSize:
+                        description: How many members the built-in agent's lead may delegate to, all on the run's
+                          budget.
+                        maximum: 100
+                        minimum: 0
+                        type: integer
+                        default: 0
                     type: object
                     x-kubernetes-validations:
                     - message: command goes with type Command, and only with it
@@ -276,6 +294,9 @@ spec:
                     description: Who does the work.
                     default:
                       type: Builtin
+                      backgroundJobs: true
+                      handoffTokens: 140000
+                      groupSize: 0
                 type: object
                 description: What each run is made from.
                 default:
@@ -285,6 +306,9 @@ spec:
                     modelBudget: 1.0
                   showHint: false
                   agent:
+                    backgroundJobs: true
+                    groupSize: 0
+                    handoffTokens: 140000
                     type: Builtin
             required:
             - city
