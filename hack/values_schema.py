@@ -51,6 +51,7 @@ class Values(Settings):
     controller: Part
     gateway: Replicated
     proxy: Proxy
+    clerk: Replicated
     postgresql: Postgresql
     crds: Crds
     global_: dict[str, JsonValue] = Field({}, alias="global")  # Helm adds it to a subchart

@@ -42,6 +42,11 @@ search: {}
 #  semanticScholar: {apiKeySecret: {name: semantic-scholar, key: key}}   # or {} for its shared, keyless limit
 #  exa: {apiKeySecret: {name: exa, key: key}, price: 0.007}              # dollars a search
 
+# The gateway sends traces to this OTLP/HTTP collector, such as http://collector.monitoring:4318.
+tracing:
+  endpoint: ""
+  # headersSecret: {name: collector, key: headers}        # as in OTEL_EXPORTER_OTLP_HEADERS
+
 # For runs that state no limits of their own.
 runDefaults: {cpus: 2, memory: 8Gi, disk: 20Gi}
 # Run pods request this fraction of their CPU limit. Below 1, nodes are overcommitted.
@@ -66,7 +71,7 @@ images:
 # Names of Secrets in the release's namespace. They serve Grantry's pods and the runs' alike.
 imagePullSecrets: []
 
-# Each of the four parts also takes nodeSelector, tolerations, affinity and priorityClassName.
+# Each of the five parts also takes nodeSelector, tolerations, affinity and priorityClassName.
 controller:
   resources:
     requests: {cpu: 100m, memory: 256Mi}
@@ -84,8 +89,13 @@ proxy:
   resources:
     requests: {cpu: 50m, memory: 128Mi}
     limits: {memory: 1Gi}
+clerk:
+  replicas: 1
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+    limits: {memory: 1Gi}
 postgresql:
-  # A Secret with the keys controllerUrl, gatewayUrl and proxyUrl. Empty: the chart runs its own server.
+  # A Secret with the keys controllerUrl, gatewayUrl, proxyUrl and clerkUrl. Empty: the chart runs its own server.
   existingSecret: ""
   size: 20Gi
   storageClassName: ""

@@ -29,4 +29,5 @@ gateway: &small
   resources:
     requests: {cpu: 60m, memory: 64Mi}
 proxy: *small
+clerk: *small
 postgresql: *small

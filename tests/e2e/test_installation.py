@@ -71,7 +71,7 @@ def test_postgresql_survives_being_killed_during_its_first_start(cluster, kube, 
     script = spec["containers"][0]["command"][-1].replace("$$", "$")
     image = cluster.system.get("pod", "grantry-postgresql-0")["spec"]["containers"][0]["image"]
     variables = {"PGDATA": "/data/postgresql", "PGHOST": "/tmp"}
-    variables |= {f"{part}_PASSWORD": part for part in ("CONTROLLER", "GATEWAY", "PROXY")}
+    variables |= {f"{part}_PASSWORD": part for part in ("CONTROLLER", "GATEWAY", "PROXY", "CLERK")}
     env = [{"name": name, "value": value} for name, value in variables.items()]
     mounts = [{"name": "data", "mountPath": "/data"}]
     # A shell as the first process reaps what is killed.
@@ -96,5 +96,9 @@ def test_postgresql_survives_being_killed_during_its_first_start(cluster, kube, 
         return kube.exec("server", "cat", "/tmp/log")
 
     roles = kube.eventually(lambda: query("grantry:CONTROLLER"), "PostgreSQL to start", 60, seen=log)
-    assert roles == query("grantry_proxy:PROXY") == ["grantry", "grantry_gateway", "grantry_proxy"]
+    assert (
+        roles
+        == query("grantry_proxy:PROXY")
+        == ["grantry", "grantry_clerk", "grantry_gateway", "grantry_proxy"]
+    )
     assert query("grantry:PROXY") == query("postgres:CONTROLLER") == []

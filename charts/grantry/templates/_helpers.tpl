@@ -33,9 +33,31 @@ namespace: {{ (first .).Release.Namespace | quote }}
 {{ .Values.proxy.existingCaSecret | default (printf "%s-proxy-ca" .Release.Name) }}
 {{- end }}
 
+{{/* The plurals of the kinds that `kubectl get grantry` lists, as a YAML list. Takes a suffix too. */}}
+{{- define "grantry.kinds" -}}
+{{- $kinds := list }}
+{{- range $_, $file := (first .).Files.Glob "files/crds/*.yaml" }}
+{{- $names := (toString $file | fromYaml).spec.names }}
+{{- if $names.categories }}{{ $kinds = append $kinds (print $names.plural (last $)) }}{{ end }}
+{{- end -}}
+[{{ join ", " $kinds }}]
+{{- end }}
+
+{{/* Gives a component's service account the Role or ClusterRole of its name. Takes the kind first. */}}
+{{- define "grantry.binding" -}}
+{{- $part := rest . }}
+{{- $release := (first $part).Release -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ first . }}Binding
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ first . }}, name: {{ $release.Name }}-{{ last . }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $release.Name }}-{{ last . }}, namespace: {{ quote $release.Namespace }}}
+metadata: {{- include (eq (first .) "Role" | ternary "grantry.metadata" "grantry.clusterMetadata") $part | nindent 2 }}
+{{- end }}
+
 {{/* The values that the programs read: all but those that only shape the chart's own objects. */}}
 {{- define "grantry.settings" -}}
-{{- $settings := omit .Values "controller" "gateway" "proxy" "postgresql" "crds" "global" }}
+{{- $settings := omit .Values "controller" "gateway" "proxy" "clerk" "postgresql" "monitoring" "crds" "global" }}
 {{- $installation := dict "namespace" .Release.Namespace "release" .Release.Name }}
 {{- $_ := set $installation "gatewayService" (printf "%s-gateway" .Release.Name) }}
 {{- if .Values.proxy.enabled }}

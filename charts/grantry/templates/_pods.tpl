@@ -5,7 +5,7 @@
 {{- $component := last . }}
 {{- $user := eq $component "postgresql" | ternary 999 10001 -}}
 serviceAccountName: {{ $root.Release.Name }}-{{ $component }}
-automountServiceAccountToken: {{ has $component (list "controller" "uninstall") }}
+automountServiceAccountToken: {{ has $component (list "controller" "clerk" "uninstall") }}
 enableServiceLinks: false
 securityContext:
   runAsNonRoot: true
@@ -40,7 +40,7 @@ securityContext:
   capabilities: {drop: [ALL]}
 {{- end }}
 
-{{/* The container of one of the three servers, which is given only its own database role. */}}
+{{/* The container of a server, which is given only its own database role. */}}
 {{- define "grantry.server" -}}
 {{ include "grantry.container" . }}
 env:
@@ -50,6 +50,11 @@ env:
   - name: POD_NAME
     valueFrom:
       fieldRef: {fieldPath: metadata.name}
+  {{- with and (eq (last .) "gateway") (first .).Values.tracing.headersSecret }}
+  - name: OTEL_EXPORTER_OTLP_HEADERS
+    valueFrom:
+      secretKeyRef: {{ toJson . }}
+  {{- end }}
 startupProbe:
   httpGet: {path: /healthz, port: health}
   periodSeconds: 1

@@ -12,8 +12,9 @@
       message: Only people may create, change or delete a City.
       reason: Forbidden
     - expression: >-
-        request.operation == 'UPDATE' || request.resource.resource in ['proposals', 'grants', 'researchruns']
-      message: Grantry creates and deletes only Proposals, Grants and ResearchRuns.
+        request.operation == 'UPDATE' || request.resource.resource in ['proposals', 'grants', 'researchruns'] ||
+        (request.operation == 'DELETE' && request.resource.resource == 'passes')
+      message: Grantry creates only Proposals, Grants and ResearchRuns, and deletes only those and Passes.
       reason: Forbidden
     - expression: >-
         request.operation != 'UPDATE' || (object.spec == oldObject.spec &&
@@ -28,6 +29,18 @@
   validations:
     - expression: "!request.namespace.startsWith('{{ $prefix }}')"
       message: A City cannot live in a namespace named {{ $prefix }}*, which Grantry may delete.
+      reason: Forbidden
+---
+{{ include "grantry.policy" (list . "uploads") }}
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [grantry.dev], apiVersions: ["*"], operations: [CREATE], resources: [passes]}
+  validations:
+    - expression: >-
+        !object.?spec.?uploads.orValue(false) ||
+        authorizer.group('grantry.dev').resource('researchtasks').namespace(request.namespace)
+        .check('create').allowed()
+      message: Only someone who may create ResearchTasks in this namespace may upload files to it.
       reason: Forbidden
 ---
 {{ include "grantry.policyOnOurselves" (list . "workloads") }}

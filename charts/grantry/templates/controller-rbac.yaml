@@ -5,17 +5,10 @@ kind: ClusterRole
 metadata: {{- include "grantry.clusterMetadata" $controller | nindent 2 }}
 rules:
   - apiGroups: [grantry.dev]
-    resources: [cities, labs, calls, proposals, grants, researchruns, researchtasks]
+    resources: {{ include "grantry.kinds" (list . "") }}
     verbs: [get, list, watch]
   - apiGroups: [grantry.dev]
-    resources:
-      - cities/status
-      - labs/status
-      - calls/status
-      - proposals/status
-      - grants/status
-      - researchruns/status
-      - researchtasks/status
+    resources: {{ include "grantry.kinds" (list . "/status") }}
     verbs: [patch]
   - apiGroups: [grantry.dev]
     resources: [calls, grants, researchruns]
@@ -33,12 +26,7 @@ rules:
   - {apiGroups: [batch], resources: [jobs], verbs: [get, create, delete]}
   - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [create]}
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {{- include "grantry.clusterMetadata" $controller | nindent 2 }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ .Release.Name }}-controller}
-subjects:
-  - {kind: ServiceAccount, name: {{ .Release.Name }}-controller, namespace: {{ quote .Release.Namespace }}}
+{{ include "grantry.binding" (list "ClusterRole" . "controller") }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -50,9 +38,4 @@ rules:
     resourceNames: [{{ .Release.Name }}-controller]
     verbs: [get, update, patch]
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata: {{- include "grantry.metadata" $controller | nindent 2 }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ .Release.Name }}-controller}
-subjects:
-  - {kind: ServiceAccount, name: {{ .Release.Name }}-controller, namespace: {{ quote .Release.Namespace }}}
+{{ include "grantry.binding" (list "Role" . "controller") }}

@@ -1,8 +1,11 @@
 {{- if .Values.crds.install }}
 {{- range $path, $_ := .Files.Glob "files/crds/*.yaml" }}
 {{- /* Deleting a definition would delete every City with it. */}}
-{{- $kept := dict "metadata" (dict "annotations" (dict "helm.sh/resource-policy" "keep")) }}
+{{- $annotations := dict "helm.sh/resource-policy" "keep" "argocd.argoproj.io/sync-options" "Prune=false,Delete=false" }}
+{{- if eq (base $path) "passes.yaml" }}
+{{- $_ := set $annotations "grantry.dev/clerk" (printf "%s/%s-clerk" $.Release.Namespace $.Release.Name) }}
+{{- end }}
 ---
-{{ merge ($.Files.Get $path | fromYaml) $kept | toYaml }}
+{{ mergeOverwrite ($.Files.Get $path | fromYaml) (dict "metadata" (dict "annotations" $annotations)) | toYaml }}
 {{- end }}
 {{- end }}

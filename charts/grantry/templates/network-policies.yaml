@@ -6,7 +6,7 @@ metadata: {{- include "grantry.metadata" . | nindent 2 }}
 spec:
   podSelector:
     matchLabels: {{- include "grantry.selector" . | nindent 6 }}
-  policyTypes: [Ingress]
+  policyTypes: [Ingress{{ if eq (last .) "postgresql" }}, Egress{{ end }}]
   ingress:
     {{- if ne (last .) "postgresql" }}
     - ports: [{port: 9090}]  # health and metrics, for anyone but runs
@@ -28,6 +28,10 @@ spec:
             matchLabels: {app.kubernetes.io/managed-by: grantry}
     # The canary is open to all, so that only a run's own policy can be what stops the run from reaching it.
     - ports: [{port: 8081}]
+---
+{{ include "grantry.ingressTo" (list . "clerk") }}
+    # The API server, which relays the plugin's requests, has no address that a chart can know.
+    - ports: [{port: 8080}]
 {{- if .Values.proxy.enabled }}
 ---
 {{ include "grantry.ingressTo" (list . "proxy") }}
@@ -43,7 +47,7 @@ spec:
 {{ include "grantry.ingressTo" (list . "postgresql") }}
     - ports: [{port: 5432}]
       from:
-        {{- range list "controller" "gateway" "proxy" }}
+        {{- range list "controller" "gateway" "proxy" "clerk" }}
         - podSelector:
             matchLabels: {{- include "grantry.selector" (list $ .) | nindent 14 }}
         {{- end }}

@@ -1,7 +1,7 @@
 {{- if not .Values.postgresql.existingSecret }}
 {{- $postgresql := list . "postgresql" }}
 {{- $name := include "grantry.databaseSecret" . }}
-{{- $roles := dict "controller" "grantry" "gateway" "grantry_gateway" "proxy" "grantry_proxy" }}
+{{- $roles := dict "controller" "grantry" "gateway" "grantry_gateway" "proxy" "grantry_proxy" "clerk" "grantry_clerk" }}
 {{- $earlier := (lookup "v1" "Secret" .Release.Namespace $name).data | default dict }}
 {{- $secret := dict }}
 {{- range $program, $role := $roles }}

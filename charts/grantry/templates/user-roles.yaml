@@ -4,11 +4,12 @@ kind: ClusterRole
 metadata: {{- include "grantry.clusterMetadata" (list . "mayor") | nindent 2 }}
 rules:
   - apiGroups: [grantry.dev]
-    resources: [cities, labs, calls, proposals, grants, researchruns, researchtasks]
+    resources: {{ include "grantry.kinds" (list . "") }}
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
   - apiGroups: [""]
     resources: [configmaps]  # a task's files
     verbs: [get, list, watch, create, update, patch, delete]
+  - {apiGroups: [grantry.dev], resources: [passes], verbs: [create]}  # shown to the clerk by the plugin
   - {apiGroups: ["", events.k8s.io], resources: [events], verbs: [get, list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -16,6 +17,7 @@ kind: ClusterRole
 metadata: {{- include "grantry.clusterMetadata" (list . "viewer") | nindent 2 }}
 rules:
   - apiGroups: [grantry.dev]
-    resources: [cities, labs, calls, proposals, grants, researchruns, researchtasks]
+    resources: {{ include "grantry.kinds" (list . "") }}
     verbs: [get, list, watch]
+  - {apiGroups: [grantry.dev], resources: [passes], verbs: [create]}  # shown to the clerk by the plugin
   - {apiGroups: ["", events.k8s.io], resources: [events], verbs: [get, list, watch]}

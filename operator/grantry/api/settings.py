@@ -104,6 +104,13 @@ class SearchSettings(Model):
     exa: Exa | None = None
 
 
+class TracingSettings(Model):
+    endpoint: str = Field("", pattern=r"^(https?://\S+)?$")
+    """An OTLP/HTTP collector's base URL, without /v1/traces. Empty: no traces are sent."""
+    headers_secret: SecretKey | None = None
+    """Headers for the collector, in the form of OTEL_EXPORTER_OTLP_HEADERS."""
+
+
 class RunDefaults(Model):
     cpus: Cpus = 2
     memory: Size = "8Gi"
@@ -140,6 +147,7 @@ class Settings(Model):
     datasets: dict[str, Dataset] = {}
     egress: EgressSettings = EgressSettings()
     search: SearchSettings = SearchSettings()
+    tracing: TracingSettings = TracingSettings()
     workspace_retention: Duration = "30d"
     image_pull_secrets: list[str] = []
     runtime_class_name: str = ""
