@@ -38,13 +38,8 @@ def without_cluster(tiers: list[str], reason: str) -> bool:
 def run_tiers(tiers: list[str]) -> bool:
     if reason := lifecycle.obstacle():
         return without_cluster(tiers, reason)
-    was_up = lifecycle.is_up()
-    try:
-        deploy.up()
+    with deploy.running():
         return pytest(tiers)
-    finally:
-        if not was_up:
-            lifecycle.stop()
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """What `make up` does: the cluster, the images, the rehearsal model and the chart."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from string import Template
 
@@ -36,3 +38,15 @@ def up(wait: bool = True) -> None:
         )
         chart.install(local_values(references), wait=wait)
         kubectl("rollout", "status", "deployment/rehearsal", "--namespace=rehearsal", "--timeout=2m")
+
+
+@contextmanager
+def running() -> Iterator[None]:
+    """The cluster is taken down afterwards, unless it was up before."""
+    was_up = lifecycle.is_up()
+    try:
+        up()
+        yield
+    finally:
+        if not was_up:
+            lifecycle.stop()
