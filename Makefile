@@ -6,7 +6,8 @@ PYTHON := $(BIN)/python
 # Only the command line chooses a paid model, never a variable that happens to be in the environment.
 MODEL :=
 
-.PHONY: help demo up down test lint test-unit test-integration test-e2e test-local-model bench generate lock tools
+.PHONY: help demo up down test lint test-unit test-integration test-e2e test-local-model test-agents
+.PHONY: demo-campaign simulate images push bench generate lock tools
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -45,6 +46,12 @@ test-local-model: tools ## Run the cycle against a real, tiny model; downloads l
 
 bench: tools ## Measure speed
 	$(PYTHON) -m hack.bench
+
+images: tools ## Build the images to publish; REGISTRY=... names them
+	$(PYTHON) -m hack.publish build '$(REGISTRY)'
+
+push: tools ## Push them to REGISTRY
+	$(PYTHON) -m hack.publish push '$(REGISTRY)'
 
 generate: tools ## Write the files that are generated from the API's models
 	$(PYTHON) -m hack.generate
