@@ -1,51 +1,19 @@
-"""The gate of the agent's pod: checks the confinement, then prepares the volume and the CA bundle."""
+"""The gate of the agent's pod: checks the confinement, then prepares the pod."""
 
+import asyncio
 import sys
-from pathlib import Path
 
-import certifi
-
-from grantry.agent.volume import Volume
-from grantry.pod.folders import FolderError
 from grantry.pod.gate import pass_gate
-from grantry.pod.gateway import Gateway, connect
-from grantry.pod.program import TaskFaultError, run_program
-from grantry.protocol import mounts
-from grantry.protocol.brief import BRIEF_PATH, STARTER_PATH, Brief
-
-
-async def prepare(gateway: Gateway, brief: Brief, volume: Volume, earlier: Path, *, copied: bool) -> None:
-    """Files from an image take two calls: one before the container that copies them, and one after."""
-    if volume.is_prepared():
-        return
-    try:
-        if not copied:
-            volume.begin()
-        match brief.source:
-            case "EarlierRun":
-                volume.continue_from(earlier, brief.disk)
-            case "Image" if not copied:
-                pass
-            case "Archive":
-                volume.receive(await gateway.request("GET", STARTER_PATH), brief.disk)
-                volume.start_from_received(brief.exclude)
-            case _:
-                volume.start_from_received(brief.exclude)
-    except FolderError as error:
-        raise TaskFaultError(f"The workspace could not be prepared: {error}.") from None
-
-
-def _write_bundle(proxy_certificate: str) -> None:
-    Path(mounts.CA_BUNDLE).write_text(f"{certifi.contents()}\n{proxy_certificate}")
+from grantry.pod.program import run_program
 
 
 async def main(*, copied: bool) -> None:
-    if not copied:
-        await pass_gate()
-    async with connect() as gateway:
-        brief = await gateway.get(BRIEF_PATH, Brief)
-        _write_bundle(brief.proxy_certificate)
-        await prepare(gateway, brief, Volume(Path(mounts.VOLUME)), Path(mounts.EARLIER_VOLUME), copied=copied)
+    confined = asyncio.create_task(asyncio.sleep(0) if copied else pass_gate())
+    await asyncio.sleep(0)  # the check waits in a thread for about as long as this import takes
+    from grantry.agent.preparation import prepare_pod
+
+    await confined
+    await prepare_pod(copied=copied)
 
 
 if __name__ == "__main__":

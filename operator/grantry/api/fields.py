@@ -29,6 +29,7 @@ class Model(BaseModel):
         serialize_by_alias=True,
         use_attribute_docstrings=True,
         allow_inf_nan=False,
+        defer_build=True,  # each program uses few of the models that it imports
     )
 
     def to_json(self) -> dict[str, Any]:

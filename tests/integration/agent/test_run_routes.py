@@ -5,7 +5,7 @@ import tarfile
 import asyncpg
 import pytest
 
-from grantry.agent.gate import prepare
+from grantry.agent.preparation import prepare
 from grantry.agent.volume import Volume
 from grantry.pod.gateway import RefusedError
 from grantry.protocol.brief import ALLOWANCE_PATH, BRIEF_PATH, CONCLUSION_PATH, STARTER_PATH, Allowance, Brief
