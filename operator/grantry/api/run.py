@@ -8,6 +8,8 @@ from grantry.api.work import Limits
 
 Verdict = Literal["PASS", "NEEDS_REVIEW", "SUSPICIOUS"]
 PaperOutcome = Literal["Positive", "Negative", "Inconclusive"]
+PaperStanding = Literal["Unverified", "Confirmed", "Refuted", "Disputed"]
+Verification = Literal["Confirmed", "Refuted", "Inconclusive"]
 RunPhase = Literal["Pending", "Running", "Suspended", "Grading", "Inspecting", "Completed", "Failed"]
 
 
@@ -71,6 +73,14 @@ class PaperSummary(Model):
     """What the author concluded."""
     prediction_held: bool | None = None
     """Whether the proposal's prediction held, in the author's view."""
+    verification: Verification | None = None
+    """For a check of another lab's paper: whether its finding stood."""
+    name: str | None = None
+    """Its name in the library: the run's, with a number added if an earlier paper has that."""
+    published: bool | None = None
+    """Whether other labs can read it. Set once it is cleared."""
+    standing: PaperStanding | None = None
+    """What other labs' published verifications make of it. Set once it is cleared."""
 
 
 class RunStatus(Status):
@@ -107,6 +117,7 @@ class ResearchRun(Resource):
         PHASE,
         Column("Score", ".status.printed.score"),
         Column("Verdict", ".status.verdict"),
+        Column("Standing", ".status.paper.standing", wide=True),
         Column("Spent", ".status.printed.spent"),
         Column("Stopped", ".status.stopReason"),
         REASON,

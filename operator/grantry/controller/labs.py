@@ -8,7 +8,7 @@ from grantry.controller.reporting import report
 from grantry.controller.world import World
 from grantry.lifecycle.conditions import Readiness
 from grantry.money.amounts import dollars, micros, printed
-from grantry.society.library import reputation
+from grantry.society.reputation import reputation
 from grantry.store import library
 
 

@@ -1,4 +1,4 @@
-"""What the city remembers, who may read it, and the reputation that follows from it."""
+"""What the city remembers, and who may read it."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -28,15 +28,6 @@ class PastAnswer:
     outcome: str
 
 
-@dataclass(frozen=True)
-class Finding:
-    """A funded run whose result was cleared, or rejected by the mayor."""
-
-    cleared: bool
-    improved: bool | None  # by the grader; open-ended work has none
-    outcome: PaperOutcome | None
-
-
 def last_conference(founded: datetime, every: int | None, now: datetime) -> datetime:
     if every is None:
         return now
@@ -51,13 +42,3 @@ def readable(
     open_to_lab = [paper for paper in newest if paper.lab == lab or paper.cleared_at <= published]
     others = [paper for paper in open_to_lab if paper.name not in cited]
     return [paper for paper in newest if paper.name in cited] + others[:PAPERS_SHOWN]
-
-
-def reputation(findings: Collection[Finding], *, reward_negative: bool) -> float:
-    """(successes + 1) / (findings + 2). Where there is a grader, it and not the paper says what improved."""
-
-    def succeeded(finding: Finding) -> bool:
-        positive = finding.outcome == "Positive" if finding.improved is None else finding.improved
-        return finding.cleared and (positive or (reward_negative and finding.outcome == "Negative"))
-
-    return round((sum(map(succeeded, findings)) + 1) / (len(findings) + 2), 3)

@@ -10,7 +10,7 @@ from grantry.money import prices
 from grantry.money.accounts import Account
 from grantry.protocol.outcomes import Conclusion, Grading, Inspection
 from grantry.protocol.plans import RunPlan, Stage
-from grantry.store import ledger
+from grantry.store import ledger, publishing
 from grantry.store.database import Connection
 from grantry.store.ledger import Reader
 
@@ -124,13 +124,12 @@ async def finish(db: Connection, run_id: int, outcome: Finish) -> bool:
         await db.execute(
             "update runs set ending = $2 where account_id = $1 and ending is null", run_id, outcome.to_json()
         )
+        await publishing.file(db, run_id)
     return closed
 
 
 async def set_cleared(db: Reader, run_id: int, cleared: bool | None) -> None:
-    await db.execute(
-        "update runs set cleared = $2, decided_at = now() where account_id = $1", run_id, cleared
-    )
+    await publishing.decide(db, run_id, cleared, at_once=True)
 
 
 async def of_live_job(db: Reader, namespace: str, job: str) -> tuple[str, str] | None:

@@ -1,6 +1,6 @@
 from datetime import UTC, datetime, timedelta
 
-from grantry.society.library import PAPERS_SHOWN, Finding, Publication, last_conference, readable, reputation
+from grantry.society.library import PAPERS_SHOWN, Publication, last_conference, readable
 
 FOUNDED = datetime(2030, 1, 1, tzinfo=UTC)
 
@@ -25,16 +25,3 @@ def test_a_result_reaches_other_labs_at_the_next_conference_or_when_a_call_cites
 def test_a_prompt_stays_bounded_as_the_library_grows():
     papers = [paper(str(day), "us", day) for day in range(100)]
     assert len(readable(papers, "us", FOUNDED, ["0"])) == PAPERS_SHOWN + 1
-
-
-def test_reputation_believes_the_grader_over_the_paper():
-    def after(finding, reward_negative=True):
-        return reputation([finding], reward_negative=reward_negative)
-
-    assert reputation([], reward_negative=True) == 0.5
-    assert after(Finding(True, True, "Inconclusive")) == after(Finding(True, None, "Positive")) == 0.667
-    assert after(Finding(True, False, "Positive")) == after(Finding(False, True, "Positive")) == 0.333
-    assert (after(Finding(True, False, "Negative")), after(Finding(True, False, "Negative"), False)) == (
-        0.667,
-        0.333,
-    )

@@ -1,0 +1,65 @@
+"""The city's library, as far as a run's lab may see it; and the files that a run leaves there."""
+
+from aiohttp import web
+
+from grantry.gateway.auth import POOL, caller
+from grantry.gateway.errors import RefusalError
+from grantry.gateway.payloads import answer, message_in
+from grantry.protocol import library as paths
+from grantry.protocol.library import MAX_KEPT_BYTES, MAX_QUERY_CHARACTERS, MAX_RESULTS, KeptFiles, Shelf
+from grantry.store import library
+
+routes = web.RouteTableDef()
+
+
+async def _viewer(request: web.Request) -> library.Viewer:
+    run_id = (await caller(request, "agent", "sandbox")).run_id
+    assert run_id, "only deliberation has no run"
+    if viewer := await library.viewer_of(request.app[POOL], run_id):
+        return viewer
+    raise RefusalError(403, "no_library", "a benchmark's runs do not read the library")
+
+
+def _missing(what: str, name: str) -> RefusalError:
+    return RefusalError(
+        404, "not_in_library", f"the library has no {what} {name[:300]} that this lab can read"
+    )
+
+
+@routes.get(paths.SEARCH_PATH)
+async def search(request: web.Request) -> web.Response:
+    pool, viewer = request.app[POOL], await _viewer(request)
+    words, limit = request.query.get("q", "").strip(), request.query.get("limit", "10")
+    if len(words) > MAX_QUERY_CHARACTERS:
+        raise RefusalError(400, "bad_message", f"`q` is over {MAX_QUERY_CHARACTERS:,} characters")
+    if limit not in map(str, range(1, MAX_RESULTS + 1)):
+        raise RefusalError(400, "bad_message", f"`limit` must be from 1 to {MAX_RESULTS}")
+    if words:
+        return answer(Shelf(papers=await library.search(pool, viewer, words, int(limit))))
+    return answer(Shelf(papers=await library.newest(pool, viewer, int(limit))))
+
+
+@routes.get(paths.PAPER_PATH)
+async def paper(request: web.Request) -> web.Response:
+    name = request.match_info["name"]
+    if article := await library.read(request.app[POOL], await _viewer(request), name):
+        return answer(article)
+    raise _missing("paper", name)
+
+
+@routes.get(paths.CODE_PATH)
+async def code(request: web.Request) -> web.Response:
+    name = request.match_info["name"]
+    if archive := await library.code(request.app[POOL], await _viewer(request), name):
+        return web.Response(body=archive, content_type="application/gzip")
+    raise _missing("code of", name)
+
+
+@routes.post(paths.KEPT_FILES_PATH)
+async def keep(request: web.Request) -> web.Response:
+    run_id = (await caller(request, "grader")).run_id
+    assert run_id, "only deliberation has no run"
+    await library.keep_files(
+        request.app[POOL], run_id, await message_in(request, KeptFiles, 3 * MAX_KEPT_BYTES)
+    )
+    return web.Response(status=204)

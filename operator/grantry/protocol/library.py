@@ -1,0 +1,119 @@
+"""The library, as runs, investigators and the mayor are shown it."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import ConfigDict, Field, computed_field
+
+from grantry.api.fields import Model
+from grantry.api.run import MetricResult, PaperOutcome, PaperStanding, Verification
+from grantry.protocol.outcomes import Evidence
+from grantry.protocol.plans import Snapshot
+
+# GET, for the agent's and the sandbox's tokens.
+SEARCH_PATH = "/library/search"  # ?q=WORDS&limit=N gives a Shelf; with no words, the newest papers
+PAPER_PATH = "/library/papers/{name}"  # an Article
+CODE_PATH = "/library/papers/{name}/code"  # its kept files, as .tar.gz
+# POST, for the grader's.
+KEPT_FILES_PATH = "/run/kept-files"
+
+MAX_QUERY_CHARACTERS = 2000
+MAX_RESULTS = 100
+ABSTRACT_LISTED = 1500
+
+MAX_KEPT_BYTES = 8 * 2**20  # of one run, before compression
+MAX_KEPT_FILE_BYTES = 2 * 2**20
+MAX_KEPT_FILES = 2000
+MAX_KEPT_PATH = 500
+MAX_LEFT_OUT_LISTED = 200
+
+Contribution = Literal["Improvement", "NegativeResult", "FailedPrediction", "Verification"]
+
+
+def is_benchmark(snapshot: Snapshot) -> bool:
+    """A task's run that no proposal won. It reads no library, and only a call's `cites` publishes it."""
+    return snapshot.task is not None and snapshot.proposal is None
+
+
+class Listing(Model):
+    """A project in a list. Labs are shown only those that have a paper and are cleared."""
+
+    name: str
+    title: str
+    abstract: str = ""
+    lab: str | None = None
+    """Unset for a Grant that the mayor made."""
+    investigator: str | None = None
+    call: str | None = None
+    outcome: PaperOutcome | None = None
+    """Unset if the run left no paper."""
+    improved: bool | None = None
+    """By the grader; open-ended work has none."""
+    prediction_held: bool | None = None
+    verifies: str | None = None
+    verification: Verification | None = None
+    cleared: bool | None = None
+    standing: PaperStanding = "Unverified"
+    filed_at: datetime
+    published_at: datetime | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def contributions(self) -> list[Contribution]:
+        made: dict[Contribution, bool] = {
+            "Improvement": not self.verification
+            and (self.outcome == "Positive" if self.improved is None else self.improved),
+            "NegativeResult": self.outcome == "Negative",
+            "FailedPrediction": self.prediction_held is False,
+            "Verification": self.verification is not None,
+        }
+        return [kind for kind, found in made.items() if found and self.cleared]
+
+
+class Shelf(Model):
+    papers: list[Listing]
+
+
+class ShownEvidence(Evidence):
+    printed_by: str | None = None
+    """The start of that entry's command line."""
+
+
+class KeptFile(Model):
+    path: str = Field(max_length=MAX_KEPT_PATH)
+    size: int
+
+
+class LeftOut(KeptFile):
+    reason: str = Field(max_length=100)
+
+
+class Inventory(Model):
+    files: list[KeptFile] = Field([], max_length=MAX_KEPT_FILES)
+    left_out: list[LeftOut] = Field([], max_length=MAX_LEFT_OUT_LISTED)
+    more_left_out: int = 0
+    """How many others were."""
+
+
+class KeptFiles(Model):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    inventory: Inventory
+    archive: bytes
+
+
+class Article(Listing):
+    """A project in full, less its normalized score: with the metrics, that gives the references away."""
+
+    body: str = ""
+    method: str | None = None
+    """The proposal's, as is the prediction."""
+    prediction: str | None = None
+    metrics: list[MetricResult] = []
+    evidence: list[ShownEvidence] = []
+    cites: list[str] = []
+    cited_by: list[str] = []
+    """The newest 100."""
+    verifications: list[Listing] = []
+    """The newest 100."""
+    code: Inventory | None = None

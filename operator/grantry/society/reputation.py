@@ -1,0 +1,47 @@
+"""An investigator's reputation: (wins + 1) / (wins + losses + 2), over the results decided on."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from grantry.api.run import PaperOutcome, PaperStanding, Verification
+
+REJECTION_LOSSES = 4
+REFUTATION_LOSSES = 2
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A funded run whose result was cleared, or rejected by the mayor."""
+
+    cleared: bool
+    improved: bool | None = None  # by the grader; open-ended work has none
+    outcome: PaperOutcome | None = None  # None without a paper
+    standing: PaperStanding = "Unverified"
+    verification: Verification | None = None  # its own verdict on another lab's paper
+
+
+def _succeeded(finding: Finding, reward_negative: bool) -> bool:
+    if finding.verification:  # either verdict earns the same, so a skeptic has no side
+        return finding.verification != "Inconclusive"
+    # Where there is a grader, it and not the paper says what improved.
+    positive = finding.outcome == "Positive" if finding.improved is None else finding.improved
+    return positive or (reward_negative and finding.outcome == "Negative")
+
+
+def tally(finding: Finding, *, reward_negative: bool) -> tuple[int, int]:
+    """The wins and the losses that one result adds."""
+    if not finding.cleared:
+        return 0, REJECTION_LOSSES
+    if finding.standing == "Refuted":
+        return 0, REFUTATION_LOSSES
+    won = _succeeded(finding, reward_negative)
+    return won + (finding.standing == "Confirmed"), (not won) + (finding.standing == "Disputed")
+
+
+def reputation_from(wins: int, losses: int) -> float:
+    return round((wins + 1) / (wins + losses + 2), 3)
+
+
+def reputation(findings: Iterable[Finding], *, reward_negative: bool) -> float:
+    tallies = [tally(each, reward_negative=reward_negative) for each in findings]
+    return reputation_from(sum(wins for wins, _ in tallies), sum(losses for _, losses in tallies))

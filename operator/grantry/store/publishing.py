@@ -1,0 +1,178 @@
+"""Changes to the library: filing a run, clearing it, publishing it, and the standings that follow."""
+
+from collections.abc import AsyncIterator, Collection
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import asyncpg
+
+from grantry.lifecycle.runs import Finish
+from grantry.protocol.library import ABSTRACT_LISTED, is_benchmark
+from grantry.protocol.outcomes import Conclusion, Paper
+from grantry.protocol.plans import Snapshot
+from grantry.society.standing import Check, standing
+from grantry.store.database import Connection
+from grantry.store.ledger import Reader
+
+
+@asynccontextmanager
+async def _changing(db: Reader, city_id: int) -> AsyncIterator[Connection]:
+    """One change at a time, so that two verdicts which arrive together each see the other."""
+    async with AsyncExitStack() as stack:
+        connection = await stack.enter_async_context(db.acquire()) if isinstance(db, asyncpg.Pool) else db
+        await stack.enter_async_context(connection.transaction())
+        await connection.execute("select pg_advisory_xact_lock(hashtext('library'), hashint8($1))", city_id)
+        yield connection
+
+
+async def index(db: Reader, run_ids: list[int]) -> None:
+    """A word counts most in the title, and less in a long body. Repeating it brings its weight towards 1."""
+    await db.execute(
+        """insert into paper_words (run_id, city_id, word, weight)
+           select run_id, city_id, word, count / (count + 3) from papers, lateral (
+               select word, sum(count)::real as count from (
+                   select word, 8 * times as count from phrases(listing->>'title')
+                   union all select word, 2 * times from stems(article->>'abstract')
+                   union all select word, times / (0.5 + length(body) / 8000.0::real)
+                   from concat_ws(' ', article->>'body', article->>'method') body, stems(body)
+               ) parts group by word
+           ) words where run_id = any($1)""",
+        run_ids,
+    )
+
+
+def _texts(
+    snapshot: Snapshot, ending: Finish, paper: Paper | None, *, checks: bool
+) -> tuple[dict[str, object], dict[str, object]]:
+    proposal, result = snapshot.proposal, ending.result
+    listing: dict[str, object] = {
+        "title": proposal.title if proposal else "No paper",
+        "improved": result and result.improved,
+    }
+    article: dict[str, object] = {
+        "method": proposal and proposal.method,
+        "prediction": proposal and proposal.prediction,
+        "metrics": result.to_json()["metrics"] if result else [],
+    }
+    if paper:
+        listing |= paper.model_dump(include={"title", "outcome", "prediction_held"})
+        listing |= {"abstract": paper.abstract[:ABSTRACT_LISTED]}
+        article |= paper.model_dump(include={"abstract", "body", "evidence"})
+    if checks:
+        listing["verification"] = (paper and paper.verification) or "Inconclusive"
+    return listing, article
+
+
+async def file(db: Connection, run_id: int) -> None:
+    """Keeps a run that has ended. Its name, once given, never means another paper."""
+    run = await db.fetchrow(
+        """select a.path[1] as city_id, a.namespace, a.name, lab, investigator, call_id, call.name as call,
+                  snapshot, conclusion, ending
+           from runs r join accounts a on a.id = r.account_id join grants g on g.account_id = r.grant_id
+                left join proposals p using (grant_id) left join accounts call on call.id = call_id
+           where a.id = $1 and not exists (select from papers where run_id = $1)""",
+        run_id,
+    )
+    if not run:
+        return
+    snapshot = Snapshot.model_validate(run["snapshot"])
+    paper = Conclusion.model_validate(run["conclusion"]).paper if run["conclusion"] else None
+    subject = await db.fetchval(
+        "select run_id from papers where city_id = $1 and name = $2 and lab is distinct from $3",
+        *(run["city_id"], snapshot.proposal and snapshot.proposal.verifies, run["lab"]),
+    )
+    listing, article = _texts(snapshot, Finish.model_validate(run["ending"]), paper, checks=bool(subject))
+    listing |= {"call": run["call"], "investigator": run["investigator"]}
+    name, edition = run["name"], 1
+    while not await db.fetchval(
+        """insert into papers (run_id, city_id, namespace, name, lab, investigator, call_id, benchmark,
+                               verifies, listing, article, has_paper)
+           values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+           on conflict (namespace, name) do nothing returning true""",
+        *(run_id, run["city_id"], run["namespace"], name, run["lab"], run["investigator"], run["call_id"]),
+        *(is_benchmark(snapshot), subject, listing, article, paper is not None),
+    ):
+        edition += 1
+        name = f"{run['name']}.{edition}"
+    await index(db, [run_id])
+    await db.execute(
+        """insert into citations (citing, cited)
+           select mine.run_id, p.run_id from papers mine join papers p using (city_id)
+           where mine.run_id = $1 and not mine.benchmark and visible(p, mine.city_id, mine.lab)
+                 and (p.name = any($2) or p.run_id = mine.verifies)""",
+        run_id,
+        paper.cites if paper else [],
+    )
+
+
+async def _weigh_again(db: Connection, subjects: Collection[int | None]) -> None:
+    """Only published verifications count, or a standing would give an unpublished result away."""
+    for subject in filter(None, set(subjects)):
+        rows = await db.fetch(
+            """select listing->>'verification', p.call_id, s.paper is not null
+               from papers p left join settling_calls s on (s.paper, s.call_id) = (verifies, p.call_id)
+               where verifies = $1 and visible(p, city_id, null) and listing->>'verification' is not null""",
+            subject,
+        )
+        await db.execute(
+            "update papers set standing = $2, changed = true where run_id = $1 and standing <> $2",
+            subject,
+            standing([Check(*row) for row in rows]),
+        )
+
+
+async def decide(db: Reader, run_id: int, cleared: bool | None, *, at_once: bool) -> None:
+    """Clears or withdraws a result. With `at_once`, a cleared paper waits for no conference."""
+    city_id = await db.fetchval("select path[1] from accounts where id = $1", run_id)
+    async with _changing(db, city_id) as connection:
+        await file(connection, run_id)
+        await connection.execute(
+            "update runs set cleared = $2, decided_at = now() where account_id = $1", run_id, cleared
+        )
+        subject = await connection.fetchval(
+            """update papers set cleared = $2, changed = true, published_at = coalesce(
+                   published_at, case when $2 and $3 and has_paper and not benchmark then now() end)
+               where run_id = $1 returning verifies""",
+            *(run_id, cleared, at_once),
+        )
+        await _weigh_again(connection, [subject])
+
+
+async def publish(db: Reader, city_id: int, names: Collection[str] | None = None) -> list[str]:
+    """Opens cleared papers to every lab, and gives those that were not open before.
+
+    With no names, that is all of them but the benchmarks'.
+    """
+    async with _changing(db, city_id) as connection:
+        chosen, arguments = ("not benchmark", []) if names is None else ("name = any($2)", [list(names)])
+        rows = await connection.fetch(
+            f"""update papers set published_at = now(), changed = true
+                where city_id = $1 and cleared and has_paper and published_at is null and {chosen}
+                returning name, verifies""",
+            city_id,
+            *arguments,
+        )
+        await _weigh_again(connection, [row["verifies"] for row in rows])
+    return sorted(row["name"] for row in rows)
+
+
+async def cite(db: Connection, city_id: int, call_id: int, names: Collection[str]) -> None:
+    """As a call opens: publishes what it cites, with the checks made of that, and notes the disputes."""
+    query = "select run_id from papers where city_id = $1 and name = any($2)"
+    cited = [row[0] for row in await db.fetch(query, city_id, list(names))]
+    checks = await db.fetch("select name from papers where verifies = any($1)", cited)
+    await publish(db, city_id, [*names, *(row[0] for row in checks)])
+    await db.execute(
+        """insert into settling_calls (paper, call_id)
+           select run_id, $2 from papers where standing = 'Disputed' and run_id = any($1)""",
+        *(cited, call_id),
+    )
+
+
+async def take_changes(db: Reader) -> list[tuple[str, str, str | None]]:
+    """The namespace, run and lab of each paper whose standing or publication changed since the last call."""
+    rows = await db.fetch(
+        """update papers p set changed = false from accounts a
+           where a.id = run_id and run_id in (select run_id from papers where changed for update skip locked)
+           returning p.namespace, a.name, lab"""
+    )
+    return [(row[0], row[1], row[2]) for row in rows]

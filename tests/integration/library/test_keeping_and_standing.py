@@ -1,0 +1,114 @@
+import asyncio
+
+from grantry.api.proposal import Answer
+from grantry.society.awards import Applicant
+from grantry.society.reputation import reputation
+from grantry.store import ledger, library, publishing
+from tests.support.library import Town
+
+
+def names(listings):
+    return [each.name for each in listings]
+
+
+async def test_every_project_is_kept_and_a_name_never_changes_its_meaning(town, pool):
+    await town.paper("run", "north", title="First")
+    await town.paper("silent", "north", paper=False, cleared=None)
+    async with ledger.locked(pool, town.id) as db:
+        await ledger.retire(db, town.runs["run"])
+    await town.paper("run", "south", title="Second")
+
+    kept = await library.newest(pool, town.mayor, 10)
+    assert [(each.name, each.title) for each in kept] == [
+        ("run.2", "Second"),
+        ("silent", "Plan for silent"),
+        ("run", "First"),
+    ]
+    assert names(await library.newest(pool, town.mayor, 1, before="run.2")) == ["silent"]
+    assert names(await library.newest(pool, town.lab("north"), 10)) == ["run.2", "run"]
+    assert names(await library.written_by(pool, town.id, Applicant("north", "silent"), 5)) == ["silent"]
+
+
+async def test_citations_run_both_ways_and_an_invented_one_is_caught(town, pool):
+    await town.paper("base", "north")
+    await town.paper("recalled", "north")
+    run = await town.start("sequel", "south")
+    await town.decide("recalled", False)
+    await town.finish("sequel", cites=["base", "made-up", "base"])
+
+    assert (await town.read("sequel", "west")).cites == ["base"]
+    assert (await town.read("base", "west")).cited_by == ["sequel"]
+    assert await library.invented_citations(pool, run, ["base", "made-up", "recalled"]) == ["made-up"]
+    answers = {
+        "sound": ("south", Answer(title="t", cites=["base", "sequel"], verifies="base")),
+        "invented": ("south", Answer(title="t", cites=["base", "made-up"])),
+        "withdrawn": ("south", Answer(title="t", verifies="recalled")),
+        "incestuous": ("north", Answer(title="t", verifies="base")),
+    }
+    faults = await library.check_citations(pool, town.id, answers)
+    assert faults.keys() == {"invented", "withdrawn", "incestuous"}
+    assert "made-up" in faults["invented"] and "own paper" in faults["incestuous"]
+
+
+async def test_verdicts_set_the_standing_and_a_call_that_cites_the_dispute_settles_it(town, pool):
+    async def state():
+        _, findings = await library.lab_record(pool, "research", "atlantis", "north")
+        return (await town.read("claim")).standing, reputation(findings["claim"], reward_negative=True)
+
+    await town.paper("claim", "north")
+    await town.paper("friend", "north", verifies="claim", verification="Confirmed")
+    await town.paper("unchecked", "south", verifies="claim", verification="Refuted", cleared=None)
+    await town.paper("mute", "south", verifies="claim")
+    assert await state() == ("Unverified", 0.667)
+
+    await publishing.take_changes(pool)
+    second = await town.call(cites=["claim"])
+    await town.paper("yes", "south", call=second, verifies="claim", verification="Confirmed")
+    assert await state() == ("Confirmed", 0.75)
+    assert ("research", "claim", "north") in await publishing.take_changes(pool)
+    assert await publishing.take_changes(pool) == []
+
+    await town.paper("no", "west", verifies="claim", verification="Refuted")
+    await town.paper("uncalled", "east", verifies="claim", verification="Refuted")
+    assert await state() == ("Disputed", 0.5)
+
+    await town.paper(
+        "last", "east", call=await town.call(["claim"]), verifies="claim", verification="Refuted"
+    )
+    assert await state() == ("Refuted", 0.25)
+    await town.decide("last", False)
+    assert await state() == ("Disputed", 0.5)
+    await town.decide("claim", False)
+    assert (await state())[1] == 0.167
+
+
+async def test_verdicts_that_arrive_together_both_count(town):
+    await town.paper("claim", "north")
+    for verdict in ("Confirmed", "Refuted"):
+        await town.paper(verdict.lower(), verdict, verifies="claim", verification=verdict, cleared=None)
+    await asyncio.gather(town.decide("confirmed", True), town.decide("refuted", True))
+    assert (await town.read("claim")).standing == "Disputed"
+
+
+async def test_a_negative_result_and_a_failed_prediction_are_contributions(town):
+    await town.paper("dud", "north", improved=False, outcome="Negative", prediction_held=False)
+    assert (await town.read("dud")).contributions == ["NegativeResult", "FailedPrediction"]
+    await town.decide("dud", False)
+    assert (await town.read("dud")).contributions == []
+
+
+async def test_search_ranks_by_place_and_rarity(town, pool):
+    await town.paper("body", "north", title="Schedules", body="We tried warming up the model.")
+    await town.paper("title", "north", title="Warm up the model")
+    await town.paper("abstract", "north", title="Rates", abstract="The model warms up.")
+    await town.paper("rare", "north", title="Other", body="Muon \N{SNOWMAN}")
+    await (await Town.found(pool, "lemuria")).paper("abroad", "north", title="Warm up")
+
+    async def found(query, limit=10):
+        return names(await library.search(pool, town.lab("south"), query, limit))
+
+    assert await found("WARMED") == ["title", "abstract", "body"]
+    assert await found("warm", 1) == ["title"]
+    assert (await found("model muon")).index("rare") < (await found("model muon")).index("body")
+    assert await found("the") == await found("'); drop table papers; -- \0 \ud800 & | ! :*") == []
+    assert await found("muon " + "x" * 5000) == ["rare"]
