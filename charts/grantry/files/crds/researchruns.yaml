@@ -38,6 +38,10 @@ spec:
       type: string
       jsonPath: .status.verdict
       priority: 0
+    - name: Standing
+      type: string
+      jsonPath: .status.paper.standing
+      priority: 1
     - name: Spent
       type: string
       jsonPath: .status.printed.spent
@@ -294,6 +298,28 @@ spec:
                   predictionHeld:
                     type: boolean
                     description: Whether the proposal's prediction held, in the author's view.
+                  verification:
+                    enum:
+                    - Confirmed
+                    - Refuted
+                    - Inconclusive
+                    type: string
+                    description: 'For a check of another lab''s paper: whether its finding stood.'
+                  name:
+                    type: string
+                    description: 'Its name in the library: the run''s, with a number added if an earlier paper has
+                      that.'
+                  published:
+                    type: boolean
+                    description: Whether other labs can read it. Set once it is cleared.
+                  standing:
+                    enum:
+                    - Unverified
+                    - Confirmed
+                    - Refuted
+                    - Disputed
+                    type: string
+                    description: What other labs' published verifications make of it. Set once it is cleared.
                 required:
                 - title
                 - outcome
