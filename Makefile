@@ -44,6 +44,12 @@ test-e2e: tools ## Run the tests of the installed chart
 test-local-model: tools ## Run the cycle against a real, tiny model; downloads llama.cpp and 270 MB of weights
 	$(PYTHON) -m hack.local_model
 
+test-agents: tools ## Run the real Codex and Claude Code programs in pods; downloads them from npm
+	$(PYTHON) -m hack.tiers agents
+
+simulate: tools ## Plot how credit concentrates in a simulated society
+	$(PYTHON) -m hack.simulation
+
 bench: tools ## Measure speed
 	$(PYTHON) -m hack.bench
 

@@ -44,6 +44,6 @@ def run_tiers(tiers: list[str]) -> bool:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tiers", nargs="+", choices=["integration", "e2e"])
+    parser.add_argument("tiers", nargs="+", choices=["integration", "e2e", "agents"])
     with plain_errors():
         sys.exit(not run_tiers(parser.parse_args().tiers))

@@ -50,6 +50,8 @@ OURS = {
         "images/rehearsal.Containerfile", ("hack/__init__.py", "hack/rehearsal"), "grantry"
     ),
 }
+# Large, and made of others' programs, so only `make test-agents` builds it.
+CODING_AGENTS = {"grantry-agents": Image("images/agents.Containerfile", base="grantry-sandbox")}
 
 
 def read_inputs(root: Path, paths: tuple[str, ...]) -> dict[str, bytes]:
@@ -92,9 +94,9 @@ def provide_one(name: str, image: Image, base: Future[str] | None = None) -> str
     return reference
 
 
-def provide() -> dict[str, str]:
+def provide(extra: dict[str, Image] | None = None) -> dict[str, str]:
     """Build what has changed and load it into the cluster. Returns each image's reference by name."""
-    images = OURS if lifecycle.uses_kind() else STAND_INS | OURS
+    images = ({} if lifecycle.uses_kind() else STAND_INS) | OURS | (extra or {})
     pending: dict[str, Future[str]] = {}
     with exclusively("images"), ThreadPoolExecutor(len(images)) as pool:
         for name, image in images.items():

@@ -16,22 +16,25 @@ from grantry.protocol.record import Command, Started
 MAX_STARTS = 3  # in one pod, when the sandbox goes down under the agent
 MAX_ECHOED_BYTES = 16 * 2**20  # a container's log counts towards its disk
 
+# Where each program saves its conversations. HOME is on the run's volume.
+_SESSIONS = {"ClaudeCode": "~/.claude/projects/*/*.jsonl", "Codex": "~/.codex/sessions/*/*/*/*.jsonl"}
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def _claude_code(brief: Brief, model: str, prompt: str) -> Request:
+def _claude_code(brief: Brief, model: str, prompt: str, resume: bool) -> Request:
     argv = ["claude", "--print", "--verbose", "--output-format=stream-json", f"--model={model}"]
     # Its web search would run at the provider, out of the proxy's sight, so the gateway refuses it.
     argv += ["--dangerously-skip-permissions", "--disallowedTools=WebSearch,AskUserQuestion"]
     argv += ["--settings", json.dumps({"skipWebFetchPreflight": True})]
     if effort := brief.agent.reasoning_effort:
         argv.append(f"--effort={'low' if effort in ('none', 'minimal') else effort}")
+    argv += ["--continue"] if resume else []
     env = {f"ANTHROPIC_DEFAULT_{size}_MODEL": model for size in ("HAIKU", "SONNET", "OPUS")}
     env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS": "1"}
     return Request(kind="exec", argv=argv, stdin=prompt, env=env)
 
 
-def _codex(brief: Brief, model: str, prompt: str, gateway_url: str) -> Request:
+def _codex(brief: Brief, model: str, prompt: str, gateway_url: str, resume: bool) -> Request:
     options = {
         "model": model,
         "model_reasoning_effort": brief.agent.reasoning_effort,
@@ -46,15 +49,15 @@ def _codex(brief: Brief, model: str, prompt: str, gateway_url: str) -> Request:
     argv += [
         f"--config={key}={json.dumps(value, ensure_ascii=False)}" for key, value in options.items() if value
     ]
-    return Request(kind="exec", argv=[*argv, "-"], stdin=prompt)
+    return Request(kind="exec", argv=[*argv, *(["resume", "--last"] if resume else []), "-"], stdin=prompt)
 
 
-def request_for(brief: Brief, prompt: str, gateway_url: str) -> Request:
+def request_for(brief: Brief, prompt: str, gateway_url: str, resume: bool = False) -> Request:
     model = brief.provider_model or brief.model  # by its real name, the programs know its window and habits
     if brief.agent.type == "ClaudeCode":
-        return _claude_code(brief, model, prompt)
+        return _claude_code(brief, model, prompt, resume)
     if brief.agent.type == "Codex":
-        return _codex(brief, model, prompt, gateway_url)
+        return _codex(brief, model, prompt, gateway_url, resume)
     return Request(kind="exec", argv=brief.agent.command or [])
 
 
@@ -70,6 +73,11 @@ class _Echo:
             sys.stdout.write(_CONTROL_CHARACTERS.sub("", self._decoder.decode(chunk)))
 
 
+async def _fails(sandbox: Sandbox, script: str) -> bool:
+    done = await sandbox.run(Request(kind="shell", argv=[script]), lambda _: None)
+    return bool(done.exit_code) and not done.stopped
+
+
 async def run_whole(
     gateway_url: str, brief: Brief, prompt: str, recorder: Recorder, sandbox: Sandbox
 ) -> Conclusion:
@@ -77,16 +85,18 @@ async def run_whole(
     request, echo = request_for(brief, prompt, gateway_url), _Echo()
     has_run = any([isinstance(entry.event, Command) async for entry in recorder.history()])
     await recorder.append(Started())
-    if brief.agent.type != "Command" and not has_run:
-        found = await sandbox.run(
-            Request(kind="shell", argv=[f"command -v {request.argv[0]}"]), lambda _: None
+    if (
+        brief.agent.type != "Command"
+        and not has_run
+        and await _fails(sandbox, f"command -v {request.argv[0]}")
+    ):
+        raise TaskFaultError(
+            f"The agent type {brief.agent.type} needs `{request.argv[0]}` on the PATH of the sandbox's "
+            "image. Set agent.image to an image that has it, or install it in the task's setup."
         )
-        if found.exit_code and not found.stopped:
-            raise TaskFaultError(
-                f"The agent type {brief.agent.type} needs `{request.argv[0]}` on the PATH of the sandbox's "
-                "image. Set agent.image to an image that has it, or install it in the task's setup."
-            )
     for _ in range(MAX_STARTS):
+        if sessions := _SESSIONS.get(brief.agent.type):
+            request = request_for(brief, prompt, gateway_url, not await _fails(sandbox, f"ls {sessions}"))
         command = Command(tool="agent", command=shlex.join(request.argv))
         await recorder.run(command, request, echo=echo)
         if command.interruption != "SandboxRestart":

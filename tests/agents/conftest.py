@@ -1,0 +1,3 @@
+from tests.support.cluster import cluster, kube, namespace
+
+__all__ = ["cluster", "kube", "namespace"]
