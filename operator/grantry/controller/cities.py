@@ -4,6 +4,7 @@ from grantry.api.call import Call
 from grantry.api.city import City, CityCredit, CityStatus
 from grantry.api.grant import Grant
 from grantry.api.resource import Printed
+from grantry.controller import errands
 from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked, report
 from grantry.controller.requirements import require_models
@@ -49,7 +50,7 @@ async def _freeze(world: World, city: City, account: Account) -> Readiness | Non
 
 
 def _readiness(world: World, city: City, treasury: cities.Treasury) -> Readiness:
-    live = [each for each in treasury.accounts if each.state != "Closed"]
+    live = [each for each in treasury.accounts if each.state != "Closed" and each.kind != "errand"]
     orphans = [
         f"{each.kind} {each.name}" for each in live if not world.cache.has_object(city.namespace, each)
     ]
@@ -98,13 +99,28 @@ def _wake_members(
         for member in members:
             if not member.finished:
                 world.queue.add(key_of(member))
+        for owner in world.errand_owners.pop(key, ()):
+            world.queue.add(owner)
+
+
+async def _govern(world: World, key: Key, city_id: int, pool: int, *, may_spend: bool) -> cities.Treasury:
+    def may_run(account: Account) -> bool:
+        return may_spend and (account.kind == "errand" or world.cache.has_object(key.namespace, account))
+
+    errands_closed = await errands.close_idle(world, await cities.open_errands(world.db, city_id))
+    treasury = await cities.govern(world.db, city_id, pool, may_run)
+    if any(each.state == "Stopping" for each in treasury.accounts):
+        world.queue.add_after(key, 0.5)
+    elif not errands_closed:
+        world.queue.add_after(key, 2)  # its owner may be gone by the time that the round ends
+    return treasury
 
 
 async def reconcile(world: World, key: Key) -> None:
     if not (city := world.cache.cities.get(key.namespace, key.name)):
         treasury = None
         if account := await ledger.find(world.db, key.namespace, "city", key.name):
-            treasury = await cities.govern(world.db, account.id, account.limit, lambda _: False)
+            treasury = await _govern(world, key, account.id, account.limit, may_spend=False)
         _wake_members(world, key, None, treasury)
         return
 
@@ -113,16 +129,11 @@ async def reconcile(world: World, key: Key) -> None:
     stopped = (
         frozen.message if frozen else f"The City {city.name} is suspended." if city.spec.suspend else None
     )
-    may_spend = pool > 0 and not stopped
-    treasury = await cities.govern(
-        world.db, account.id, pool, lambda each: may_spend and world.cache.has_object(key.namespace, each)
-    )
+    treasury = await _govern(world, key, account.id, pool, may_spend=pool > 0 and not stopped)
     government = world.governments[key] = Government(
         city.metadata.uid, city.metadata.generation, account.id, stopped
     )
     _wake_members(world, key, government, treasury)
-    if any(each.state == "Stopping" for each in treasury.accounts):
-        world.queue.add_after(key, 0.5)
     if frozen:  # the old figures are the evidence, so they stay
         await report(world, city, city.status.model_copy(update={"phase": "Suspended"}), frozen)
         return

@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 _AT_ONCE = 512
 _LONGEST_PAUSE = 60
+_TOO_DEAR_OR_LONG = (400, 402, 413)
 _GATHER_FOR = 0.1  # answers that come together cost one reconcile
 
 type Saver = Callable[[], Awaitable[None]]
@@ -32,10 +33,11 @@ class Question:
 
 @dataclass(frozen=True)
 class Payer:
-    call: Key
-    call_id: int
+    owner: Key  # reconciled as answers come
+    account_id: int  # of a call or an errand
     purse_id: int
     stamp: str  # changes when the mayor edits the call or its city, or the purse is raised
+    gives_up: bool = False  # on a question that is too dear or too long, as on one that is answered badly
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,11 @@ class _Sitting:
     outages: int = 0
 
 
+def _detail(error: Exception) -> str:
+    body = getattr(error, "body", None)
+    return str((body.get("message") if isinstance(body, dict) else None) or error)[:500]
+
+
 class Deliberator:
     def __init__(self, gateway_url: str, db: Pool, queue: Queue) -> None:
         self._client = openai.AsyncOpenAI(base_url=f"{gateway_url}/v1", api_key="none", max_retries=1)
@@ -61,20 +68,27 @@ class Deliberator:
         self._slots = asyncio.Semaphore(_AT_ONCE)
         self._sittings: dict[int, _Sitting] = {}
 
-    def asking(self, call_id: int) -> set[str]:
+    def asking(self, account_id: int) -> set[str]:
         """Read this before loading the answers: a question that ends in between must not be asked twice."""
-        sitting = self._sittings.setdefault(call_id, _Sitting())
+        sitting = self._sittings.setdefault(account_id, _Sitting())
         sitting.tasks = {question: task for question, task in sitting.tasks.items() if not task.done()}
         return set(sitting.tasks)
 
-    async def put(self, payer: Payer, questions: list[Question]) -> Outage | None:
-        """Starts the questions, unless the money or the model has just failed. Returns that failure."""
-        sitting = self._sittings.setdefault(payer.call_id, _Sitting())
-        if (outage := sitting.outage) and outage.stamp != payer.stamp:
+    def pause(self, owner: Key, account_id: int, stamp: str) -> Outage | None:
+        """The failure that it is too soon to try again after. The owner is woken when it is time."""
+        sitting = self._sittings.setdefault(account_id, _Sitting())
+        if (outage := sitting.outage) and outage.stamp != stamp:
             sitting.outage, sitting.outages = None, 0
         elif outage and (pause := outage.retry_at - time.monotonic()) > 0:
-            self._queue.add_after(payer.call, pause)
+            self._queue.add_after(owner, pause)
             return outage
+        return None
+
+    async def put(self, payer: Payer, questions: list[Question]) -> Outage | None:
+        """Starts the questions, unless the money or the model has just failed. Returns that failure."""
+        if outage := self.pause(payer.owner, payer.account_id, payer.stamp):
+            return outage
+        sitting = self._sittings[payer.account_id]
         for question in questions:
             if question.model not in sitting.tokens:
                 token = await issuing.issue(self._db, "deliberation", payer.purse_id, question.model)
@@ -83,28 +97,33 @@ class Deliberator:
             task = sitting.tasks[question.id] = asyncio.create_task(
                 self._pursue(sitting, payer, question, client)
             )
-            task.add_done_callback(lambda _: self._queue.add_after(payer.call, _GATHER_FOR))
+            task.add_done_callback(lambda _: self._queue.add_after(payer.owner, _GATHER_FOR))
         return sitting.outage
 
-    def dismiss(self, call_id: int) -> None:
-        for task in self._sittings.pop(call_id, _Sitting()).tasks.values():
+    def forget_tokens(self, account_id: int) -> None:
+        """Closing an account ends them."""
+        self._sittings.get(account_id, _Sitting()).tokens.clear()
+
+    def dismiss(self, account_id: int) -> None:
+        for task in self._sittings.pop(account_id, _Sitting()).tasks.values():
             task.cancel()
 
     async def _pursue(
         self, sitting: _Sitting, payer: Payer, question: Question, client: openai.AsyncOpenAI
     ) -> None:
+        give_up = partial(calls.save_bad_answer, self._db, payer.account_id, question.id, payer.stamp)
         save: Saver
         try:
             async with self._slots:
                 save = await question.ask(client)
             sitting.outage, sitting.outages = None, 0
         except BadAnswerError as error:
-            save = partial(
-                calls.save_bad_answer, self._db, payer.call_id, question.id, payer.stamp, str(error)
-            )
+            save = partial(give_up, str(error))
         except Exception as error:
-            self._note_outage(sitting, payer, question, error)
-            return
+            if not (payer.gives_up and getattr(error, "status_code", None) in _TOO_DEAR_OR_LONG):
+                self._note_outage(sitting, payer, question, error)
+                return
+            save = partial(give_up, _detail(error))
         while True:  # the answer is paid for, so it outwaits a database outage
             try:
                 await save()
@@ -117,17 +136,15 @@ class Deliberator:
 
     def _note_outage(self, sitting: _Sitting, payer: Payer, question: Question, error: Exception) -> None:
         if not isinstance(error, (openai.APIError, *UNAVAILABLE)):
-            log.error("A question of %s/%s failed.", payer.call.namespace, payer.call.name, exc_info=error)
+            log.error("A question of %s/%s failed.", payer.owner.namespace, payer.owner.name, exc_info=error)
         if isinstance(error, openai.AuthenticationError):
             sitting.tokens.clear()
         if sitting.outage and sitting.outage.retry_at > time.monotonic():
             return
-        body = getattr(error, "body", None)
-        detail = body.get("message") if isinstance(body, dict) else None
         sitting.outages += 1
         sitting.outage = Outage(
             out_of_money=getattr(error, "status_code", None) == 402,
-            message=f"The model {question.model!r} did not answer: {str(detail or error)[:500]}",
+            message=f"The model {question.model!r} did not answer: {_detail(error)}",
             stamp=payer.stamp,
             retry_at=time.monotonic() + min(2 ** min(sitting.outages, 10), _LONGEST_PAUSE),
         )

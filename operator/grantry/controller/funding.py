@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from itertools import takewhile
 
 from grantry.api.resource import Resource
+from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked, NotYet
 from grantry.controller.requirements import require_city
 from grantry.controller.world import World, key_of
@@ -44,6 +45,25 @@ async def drawing(world: World, city_id: int, purpose: str) -> AsyncIterator[Con
         raise Blocked("Suspended", _OVER_POOL) from None
 
 
+async def _room(
+    world: World, db: Connection, namespace: str, city_id: int, key: Key | None
+) -> tuple[Account, int, int]:
+    """The city, what it has for `key` after those ahead in the line, and what suspended work is owed."""
+    city, accounts = await ledger.get(db, city_id), await ledger.children(db, city_id)
+    suspended = (each for each in accounts if each.state == "Suspended")
+    owed = sum(each.unused for each in suspended if world.cache.has_object(namespace, each))
+    requests = world.requests.get(city_id, {})
+    line = sorted(requests, key=lambda each: (requests[each][0], each))
+    earlier = (requests[each][1] for each in takewhile(lambda each: each != key, line))
+    return city, room_after(available(city.limit, accounts) - owed, earlier), owed
+
+
+async def spare_credit(world: World, db: Connection, namespace: str, city_id: int) -> tuple[Account, int]:
+    """The city, and what it has once every call and grant has had its turn."""
+    city, room, _ = await _room(world, db, namespace, city_id, None)
+    return city, room
+
+
 @asynccontextmanager
 async def drawing_on_pool(
     world: World, city_id: int, resource: Resource, amount: int
@@ -53,12 +73,7 @@ async def drawing_on_pool(
     requests, key = world.requests.setdefault(city_id, {}), key_of(resource)
     requests[key] = resource.metadata.creation_timestamp, amount
     async with drawing(world, city_id, f"It needs {printed(amount)}") as db:
-        city, accounts = await ledger.get(db, city_id), await ledger.children(db, city_id)
-        suspended = (each for each in accounts if each.state == "Suspended")
-        owed = sum(each.unused for each in suspended if world.cache.has_object(resource.namespace, each))
-        line = sorted(requests, key=lambda each: (requests[each][0], each))
-        earlier = (requests[each][1] for each in takewhile(lambda each: each != key, line))
-        room = room_after(available(city.limit, accounts) - owed, earlier)
+        city, room, owed = await _room(world, db, resource.namespace, city_id, key)
         if amount > room:
             raise ledger.ShortError(city, amount - room, owed)
         yield db

@@ -53,7 +53,8 @@ _RECONCILERS: dict[str, Callable[[World, Key], Awaitable[None]]] = {
 
 
 async def _say(world: World, key: Key, readiness: Readiness) -> None:
-    resource = world.cache.tables[key.kind].get(key.namespace, key.name)
+    table = world.cache.tables.get(key.kind)  # some keys name work, and no object
+    resource = table.get(key.namespace, key.name) if table is not None else None
     if isinstance(resource, Resource) and (resource.deleting or not resource.finished):
         await report(world, resource, resource.status, readiness)
 

@@ -1,6 +1,8 @@
 """What every reconciler works with."""
 
+import asyncio
 import time
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -58,10 +60,9 @@ class Cache:
         self.tables: dict[str, Table[Any]] = {table.kind.plural: table for table in vars(self).values()}
 
     def has_object(self, namespace: str, account: Account) -> bool:
-        """For a call's or a grant's account."""
-        return (self.calls if account.kind == "call" else self.grants).get(
-            namespace, account.name
-        ) is not None
+        """For a call's or a grant's account. An errand has none."""
+        table = self.calls if account.kind == "call" else self.grants
+        return account.kind != "errand" and table.get(namespace, account.name) is not None
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,10 @@ class World:
     governments: dict[Key, Government] = field(default_factory=dict)
     # By city account: the calls and grants that wait for credit, with their age and what they ask.
     requests: dict[int, dict[Key, tuple[datetime | None, int]]] = field(default_factory=dict)
+    # By city account: held while a round of an errand begins, so that it is not taken for an idle one.
+    errand_locks: dict[int, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
+    # By city: those whose errands wait for it to change.
+    errand_owners: dict[Key, set[Key]] = field(default_factory=lambda: defaultdict(set))
     _signatures: dict[Key, object] = field(default_factory=dict)
     _missing_since: dict[Key, float] = field(default_factory=dict)
 

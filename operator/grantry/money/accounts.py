@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-Kind = Literal["city", "call", "grant", "run", "purse"]
+Kind = Literal["city", "call", "grant", "run", "errand", "purse"]
 State = Literal["Open", "Stopping", "Suspended", "Closed"]
 
 

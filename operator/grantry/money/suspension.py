@@ -8,10 +8,11 @@ from grantry.money.accounts import Account, State
 def next_states(
     pool: int, accounts: Sequence[Account], allowed: Container[int], busy: Container[int]
 ) -> dict[int, State]:
-    """The changes of state for a city's calls and direct grants, which come oldest first.
+    """The changes of state for a city's calls, direct grants and errands, which come oldest first.
 
     Only the `allowed` may run at all. The `busy` still have pods, so their credit cannot be released.
     """
+    accounts = sorted(accounts, key=lambda account: account.kind == "errand")  # they yield to all the rest
     states: dict[int, State] = {}
     room = pool - sum(account.used for account in accounts)
 

@@ -12,7 +12,7 @@ from grantry.store.database import Pool
 @dataclass(frozen=True)
 class Treasury:
     pool: int
-    accounts: list[Account]  # the city's calls and direct grants, oldest first
+    accounts: list[Account]  # the city's calls, direct grants and errands, oldest first
 
     @property
     def available(self) -> int:
@@ -66,6 +66,12 @@ async def lost_spending(pool: Pool, city: Account, shown: int) -> list[Account]:
     return [purse for purse in (await ledger.purses(pool, city.id)).values() if purse.state != "Closed"]
 
 
+async def open_errands(pool: Pool, city_id: int) -> list[Account]:
+    return await ledger.select(
+        pool, "a.parent_id = $1 and a.kind = 'errand' and a.state <> 'Closed'", city_id
+    )
+
+
 async def in_namespace(pool: Pool, namespace: str) -> list[Account]:
     condition = "a.namespace = $1 and a.kind = 'city' and a.kind <> 'purse' and not a.retired"
     return await ledger.select(pool, condition, namespace)
@@ -75,7 +81,8 @@ async def live_accounts(pool: Pool) -> dict[tuple[Kind, str, str], int]:
     """Every call, grant and run that is not closed, and its city, with what its open purses have spent."""
     rows = await pool.fetch(
         """select a.kind, a.namespace, a.name, sum(live.spent)::bigint
-           from accounts live join accounts a on a.id = any(live.path) and a.kind <> 'purse' and not a.retired
+           from accounts live join accounts a
+                on a.id = any(live.path) and a.kind not in ('purse', 'errand') and not a.retired
            where live.state <> 'Closed' and live.kind <> 'city' group by a.id"""
     )
     return {(kind, namespace, name): used for kind, namespace, name, used in rows}

@@ -15,7 +15,7 @@ from grantry.lifecycle.pods import Ending
 from grantry.lifecycle.runs import Finish
 from grantry.protocol.doors import token_digest
 from grantry.society.decisions import Decision
-from grantry.store import audit, calls, cities, grants, holds, issuing, ledger, runs
+from grantry.store import audit, calls, cities, errands, grants, holds, issuing, ledger, runs
 from grantry.store.database import UNAVAILABLE, connect
 from grantry.store.schema import SchemaTooNewError, migrate
 from tests.support.launches import plan, snapshot
@@ -66,6 +66,11 @@ class Ledger(RuleBasedStateMachine):
         running = [each for each in treasury.accounts if each.state == "Open"]
         assert not running or self.spent + sum(each.reserved for each in running) <= pool
         self.seen.update(each.state for each in treasury.accounts)
+        self.seen.update(f"errand {each.state}" for each in treasury.accounts if each.kind == "errand")
+        if any(each.kind == "errand" for each in running):  # it never runs in the place of other work
+            assert all(
+                each.state in ("Open", "Closed") or each.kind == "errand" for each in treasury.accounts
+            )
 
     @initialize()
     def found(self):
@@ -73,6 +78,7 @@ class Ledger(RuleBasedStateMachine):
         self.open_grant("a", 300, None)
         self.open_call("a", 300, None)
         self.start_run(0, "a", None)
+        self.begin_an_errands_round("a", 100, None)
 
     @rule(
         pool=st.sampled_from([0, 200, 500, 1000, 2000, 2000]),
@@ -80,6 +86,7 @@ class Ledger(RuleBasedStateMachine):
     )
     def edit_city(self, pool, may_run):
         self.govern(pool, may_run)
+        self.call_a_model(pool, 5)
 
     @rule()
     def reconcile_city(self):
@@ -98,6 +105,23 @@ class Ledger(RuleBasedStateMachine):
             lambda db: grants.open_grant(db, self.city, name, budget, snapshot(), published=True),
             fault,
         )
+
+    @rule(name=st.sampled_from("ab"), amount=amounts, fault=faults)
+    def begin_an_errands_round(self, name, amount, fault):
+        async def action(db):
+            await errands.open_round(db, self.namespace, await ledger.get(db, self.city), name, amount)
+
+        before = self.run(errands.find(self.pool, self.namespace, "city", name))
+        again = before and before.state == "Closed"
+        if self.attempt("errand again" if again else "errand", action, fault) and (again or not before):
+            assert self.run(errands.find(self.pool, self.namespace, "city", name)).unused == amount
+
+    @rule(choice=picks, more=st.sampled_from([0, 1, 60]), fault=faults)
+    def end_an_errands_round(self, choice, more, fault):
+        if errand := self.pick(choice, "errand"):
+            self.attempt("errand ends", lambda db: ledger.close(db, errand.id), fault)
+            if more:
+                self.begin_an_errands_round(errand.name.removeprefix("city/"), more, fault)
 
     @rule(choice=picks, costs=st.lists(st.integers(75, 150), min_size=1, max_size=2), fault=faults)
     def award(self, choice, costs, fault):
@@ -237,6 +261,9 @@ def test_the_ledger_keeps_its_identity(database):
         "suspended",
         "Stopping",
         "Suspended",
+        "errand again",
+        "errand Stopping",
+        "errand Suspended",
     }
     assert paths <= seen.keys()
 

@@ -1,0 +1,17 @@
+"""Turns a question's record into the messages that a model is sent."""
+
+from openai.types.chat import ChatCompletionMessageParam
+
+from grantry.llm.prompts import templates
+from grantry.money.amounts import printed
+
+_prompts = templates(__package__)
+_prompts.filters["dollars"] = printed
+
+
+def messages(who: str, question: object) -> list[ChatCompletionMessageParam]:
+    """From the templates WHO.md.j2 and WHO-case.md.j2, which see the question's fields and nothing else."""
+    return [
+        {"role": "system", "content": _prompts.get_template(f"{who}.md.j2").render(vars(question))},
+        {"role": "user", "content": _prompts.get_template(f"{who}-case.md.j2").render(vars(question))},
+    ]
