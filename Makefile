@@ -16,6 +16,9 @@ help: ## List the targets
 demo: tools ## Run a call from start to end on a local cluster; MODEL=gpt-5 uses a real model
 	@$(PYTHON) -m hack.demo $(if $(MODEL),--model '$(MODEL)')
 
+demo-campaign: tools ## Run three calls that build on each other, with skeptics
+	@$(PYTHON) -m hack.demo.campaign
+
 up: tools ## Start the local cluster with the chart and the rehearsal model, or redeploy to it
 	@$(PYTHON) -m hack.cluster up
 

@@ -1,9 +1,8 @@
 """The ResearchRun reconciler: follows `lifecycle.runs.next_step`."""
 
 from grantry.api.grant import Grant
-from grantry.api.lab import Lab
 from grantry.api.run import ResearchRun, RunStatus
-from grantry.controller import funding, pods
+from grantry.controller import funding, library, pods
 from grantry.controller.attempts import Site
 from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked, explain, report, set_finalizer
@@ -26,7 +25,7 @@ from grantry.lifecycle.runs import (
     next_step,
 )
 from grantry.money.accounts import Account
-from grantry.store import grants, holds, ledger, library, refusals, runs
+from grantry.store import grants, holds, ledger, refusals, runs
 
 
 def _halt(
@@ -118,12 +117,7 @@ async def _show(
     if isinstance(step, Wait):
         await report(world, run, status, Readiness("Reconciling", step.reason, step.message))
         return
-    cleared = is_cleared(step, run.spec.ruling)
-    if cleared != record.cleared:
-        await runs.set_cleared(world.db, site.account.id, cleared)
-        if lab := await library.lab_of(world.db, site.account.parent_id):
-            world.queue.add(Key(Lab.plural, run.namespace, lab))
-    status.cleared = bool(cleared)
+    await library.enter(world, run, site.account, is_cleared(step, run.spec.ruling), status)
     await report(
         world, run, status, final_readiness(step, record.conclusion, record.grading, record.inspection)
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 from aiohttp import web
 
 from grantry.api.settings import Settings
-from grantry.gateway import checks, metrics, runs
+from grantry.gateway import checks, library, metrics, runs
 from grantry.gateway.admission import ADMISSION, Admission
 from grantry.gateway.auth import POOL, SETTINGS
 from grantry.gateway.bodies import MAX_BODY
@@ -29,6 +29,7 @@ DRAIN_SECONDS = 300.0
 ROUTES: list[web.RouteTableDef] = [
     runs.routes,
     checks.routes,
+    library.routes,
     search_routes,
 ]
 
