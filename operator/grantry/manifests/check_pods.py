@@ -26,12 +26,13 @@ _RUN, _SCRATCH = "run", "scratch"
 
 
 def inspector_pod(launch: Launch) -> PodParts:
-    return PodParts([gate(launch)], _reader(launch, "grantry.inspector"), [])
+    workspace = mount(_RUN, paths.WORKSPACE, folder=paths.VOLUME_WORKSPACE, read_only=True)
+    return _reading_pod(launch, "grantry.inspector", workspace)
 
 
 def grader_pod(launch: Launch) -> PodParts:
     if not launch.snapshot.task:
-        return PodParts([gate(launch)], _reader(launch, "grantry.grader"), [])
+        return _reading_pod(launch, "grantry.grader", mount(_RUN, paths.VOLUME, read_only=True))
     grader = launch.snapshot.task.grader
     task_image = launch.snapshot.environment.image or launch.settings.images.sandbox
     grader_image = grader.image or task_image
@@ -63,10 +64,11 @@ def grader_pod(launch: Launch) -> PodParts:
     )
 
 
-def _reader(launch: Launch, module: str) -> Json:
-    """A container of ours that reads the record, with what the stage paid for."""
+def _reading_pod(launch: Launch, module: str, files: Json) -> PodParts:
+    """One container of ours, which reads the record and the run's files with what the stage paid for."""
     resources = planned_resources(launch, OUR_SCRATCH, gpus=False)
-    return our_container(launch, MAIN, module) | {"resources": resources}
+    main = our_container(launch, MAIN, module, mounts=[files]) | {"resources": resources}
+    return PodParts([gate(launch)], main, [claim_volume(_RUN, launch.claim, read_only=True)])
 
 
 def _prepare(launch: Launch, grader: Grader, image: str) -> Json:

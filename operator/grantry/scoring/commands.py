@@ -4,7 +4,7 @@ import re
 import shlex
 from pathlib import PurePosixPath
 
-from grantry.protocol.record import Command
+from grantry.protocol.record import PROGRAM_TOOLS, Command
 
 _INERT = frozenset(
     [
@@ -93,4 +93,6 @@ def _is_inert(script: str, depth: int = 0) -> bool:
 
 def runs_program(command: Command) -> bool:
     """In doubt, yes: findings rest on the claim that nothing ran."""
-    return command.tool in ("shell", "agent") and not _is_inert(command.command)
+    return command.tool in (*PROGRAM_TOOLS, "start") and (
+        command.tool in ("python", "grade") or not _is_inert(command.command)
+    )

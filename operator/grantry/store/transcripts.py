@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from grantry.protocol.transcript import ModelCall, answer_in, last_round
 from grantry.store.database import Connection, Pool
 
 _PAGE = 50
@@ -48,8 +49,8 @@ class Exchange:
     """Where `whole_request` finds the request."""
 
 
-async def read(source: Pool | Connection, purse_id: int) -> AsyncIterator[Exchange]:
-    """A purse's exchanges, oldest first, in time that grows with what is stored and not with its repeats."""
+async def read(source: Pool | Connection, purse_id: int, after: int = 0) -> AsyncIterator[Exchange]:
+    """A purse's exchanges but the first `after`, in time that grows with what is stored, not its repeats."""
     index = await source.fetch(
         "select at, hold, conversation from transcripts where purse_id = $1 order by at, hold", purse_id
     )
@@ -63,7 +64,9 @@ async def read(source: Pool | Connection, purse_id: int) -> AsyncIterator[Exchan
             last = unseen.pop(last)
         return hashes[::-1]
 
-    for page in itertools.batched(index, _PAGE):
+    for row in index[:after]:
+        newly_seen(row["conversation"])
+    for page in itertools.batched(index[after:], _PAGE):
         new = {row["hold"]: newly_seen(row["conversation"]) for row in page}
         found = await source.fetch(
             "select hash, data from transcript_links where purse_id = $1 and hash = any($2)",
@@ -83,6 +86,14 @@ async def read(source: Pool | Connection, purse_id: int) -> AsyncIterator[Exchan
             yield Exchange(
                 row["at"], row["api"], messages, orjson.loads(row["answer"]), row["complete"], ends
             )
+
+
+async def model_calls(source: Pool | Connection, purse_id: int, after: int = 0) -> AsyncIterator[ModelCall]:
+    """The exchanges as one conversation, in which nothing that a request repeats comes twice."""
+    numbers = itertools.count(after + 1)
+    async for each in read(source, purse_id, after):
+        _, sent = last_round(each.new_messages)
+        yield ModelCall(number=next(numbers), at=each.at, sent=sent, answer=answer_in(each.answer))
 
 
 async def whole_request(source: Pool | Connection, exchange: Exchange) -> dict[str, Any]:

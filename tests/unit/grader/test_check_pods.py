@@ -59,4 +59,5 @@ def test_a_plain_grader_needs_three_containers():
 def test_a_pod_that_reads_the_record_runs_nothing_of_the_tasks(stage, changes):
     pod = containers(stage, **changes)
     assert list(pod) == ["gate", "main"]
-    assert {mount["name"] for each in pod.values() for mount in each["volumeMounts"]} == {"tools"}
+    mounts = {(mount["name"], mount["readOnly"]) for each in pod.values() for mount in each["volumeMounts"]}
+    assert mounts == {("tools", False), ("run", True)}
