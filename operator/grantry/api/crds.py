@@ -77,7 +77,7 @@ def schema(resource: type[Resource]) -> Schema:
         "description": source["description"],
         "type": "object",
         "required": ["spec"],
-        "properties": {"spec": spec, "status": status},
+        "properties": {"spec": spec} | ({"status": status} if resource.reconciled else {}),
     }
     if resource.freeze:
         root["x-kubernetes-validations"] = list(_freeze_rules(resource.freeze, list(spec["properties"])))
@@ -98,14 +98,14 @@ def definition(resource: type[Resource]) -> Schema:
                 "singular": resource.__name__.lower(),
                 "plural": resource.plural,
                 "shortNames": list(resource.short_names),
-                "categories": ["grantry"],
+                "categories": ["grantry"] if resource.reconciled else [],
             },
             "versions": [
                 {
                     "name": VERSION,
                     "served": True,
                     "storage": True,
-                    "subresources": {"status": {}},
+                    "subresources": {"status": {}} if resource.reconciled else {},
                     "additionalPrinterColumns": [
                         {
                             "name": each.name,

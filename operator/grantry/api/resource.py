@@ -77,6 +77,7 @@ class Resource(Model):
     columns: ClassVar[tuple[Column, ...]]
     freeze: ClassVar[Freeze | None] = None
     final_phases: ClassVar[tuple[str, ...]] = ()
+    reconciled: ClassVar[bool] = True  # has a status, and is listed by `kubectl get grantry`
 
     metadata: Metadata
     status: Status = Status()

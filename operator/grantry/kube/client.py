@@ -3,8 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Awaitable, Iterable
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from contextlib import asynccontextmanager
 from decimal import Decimal
 from itertools import batched
 from typing import Any
@@ -15,29 +14,16 @@ from kubernetes.aio import config
 from kubernetes.aio.client import ApiClient
 from kubernetes.utils.quantity import parse_quantity
 
-from grantry.api.resource import API_VERSION, Resource
-
-type Json = dict[str, Any]
+from grantry.api.resource import Resource
+from grantry.kube.wire import ApiError as ApiError
+from grantry.kube.wire import Json as Json
+from grantry.kube.wire import Kind as Kind
+from grantry.kube.wire import kind_of as kind_of
+from grantry.kube.wire import refusal
 
 _TIMEOUT = 20
 _PAGE = 500
 _AT_ONCE = 16
-
-
-@dataclass(frozen=True)
-class Kind:
-    api_version: str
-    plural: str
-
-    def path(self, namespace: str | None = None, name: str | None = None) -> str:
-        root = "apis" if "/" in self.api_version else "api"
-        scope = f"namespaces/{namespace}" if namespace else None
-        return "/" + "/".join(filter(None, (root, self.api_version, scope, self.plural, name)))
-
-
-def kind_of(resource: type[Resource]) -> Kind:
-    return Kind(API_VERSION, resource.plural)
-
 
 CLAIMS = Kind("v1", "persistentvolumeclaims")
 CONFIG_MAPS = Kind("v1", "configmaps")
@@ -50,14 +36,6 @@ PODS = Kind("v1", "pods")
 QUOTAS = Kind("v1", "resourcequotas")
 SECRETS = Kind("v1", "secrets")
 VOLUMES = Kind("v1", "persistentvolumes")
-
-
-class ApiError(Exception):
-    """The API server refused a request or, with status 0, did not answer."""
-
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__(message)
-        self.status = status
 
 
 def quantity(text: str) -> Decimal:
@@ -94,10 +72,7 @@ class Kube:
         if response.status == benign:
             return None
         if response.status >= 400:
-            message = data.decode(errors="replace")
-            with suppress(ValueError, KeyError):
-                message = orjson.loads(data)["message"]
-            raise ApiError(response.status, message)
+            raise refusal(response.status, data)
         answer: Json = orjson.loads(data)
         return answer
 

@@ -4,9 +4,10 @@ from importlib.resources import files
 
 from grantry.store.database import Pool
 
-# The gateway and the proxy log in as roles of their own, which migrations grant the least that they need.
+# Each server but the controller has a role of its own, which migrations grant the least that it needs.
 GATEWAY_ROLE = "grantry_gateway"
 PROXY_ROLE = "grantry_proxy"
+CLERK_ROLE = "grantry_clerk"
 
 
 class SchemaTooNewError(Exception):

@@ -1,0 +1,3 @@
+from grantry.cli.main import main
+
+main()

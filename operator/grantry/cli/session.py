@@ -1,0 +1,131 @@
+"""What a verb works with: the namespace's resources, under the user's own rights, and the clerk."""
+
+import difflib
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from grantry.api.resource import API_VERSION, GROUP, Resource
+from grantry.cli.clerk import Clerk
+from grantry.cli.errors import PluginError
+from grantry.kube.wire import ApiError, Json, Kind, kind_of
+
+if TYPE_CHECKING:
+    from grantry.kube.user import UserClient
+
+_PAGE = 500
+_TRIES = 20
+_MANAGER = "kubectl-grantry"
+_NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
+
+
+class Session:
+    def __init__(
+        self,
+        namespace: str | None = None,
+        all_namespaces: bool = False,
+        context: str | None = None,
+        kubeconfig: str | None = None,
+        output: str | None = None,
+    ) -> None:
+        if namespace and not _NAME.fullmatch(namespace):
+            raise PluginError(f"{namespace!r} is not the name of a namespace.")
+        self.named_namespace, self.everywhere, self.output = namespace, all_namespaces, output
+        self.json = output == "json"
+        self._context, self._kubeconfig = context, kubeconfig
+
+    @cached_property
+    def api(self) -> "UserClient":
+        """Made on first use, so that a verb that needs no cluster needs no kubeconfig."""
+        from grantry.kube.user import UserClient
+
+        return UserClient(self._kubeconfig, self._context)
+
+    @property
+    def namespace(self) -> str:
+        return self.named_namespace or self.api.namespace
+
+    @cached_property
+    def clerk(self) -> Clerk:
+        return Clerk(self.api, self.namespace)
+
+    def items(self, kind: Kind, **query: Any) -> Iterator[Json]:
+        path, token = kind.path(None if self.everywhere else self.namespace), None
+        while token != "":
+            try:
+                page = self.api.request("GET", path, limit=_PAGE, **query, **{"continue": token})
+            except ApiError as error:
+                if error.status == 404:
+                    raise PluginError(f"This cluster has no {kind.plural}. Is Grantry installed?") from error
+                raise
+            yield from page["items"]
+            token = page["metadata"].get("continue", "")
+
+    def list[R: Resource](self, kind: type[R], **labels: str) -> list[R]:
+        """In the namespace, or everywhere with -A. `call="x"` selects by the label grantry.dev/call."""
+        selector = ",".join(f"{GROUP}/{key}={value}" for key, value in labels.items())
+        return [kind.model_validate(raw) for raw in self.items(kind_of(kind), labelSelector=selector or None)]
+
+    def find[R: Resource](self, kind: type[R], name: str) -> R | None:
+        if not _NAME.fullmatch(name):
+            return None
+        try:
+            return kind.model_validate(self.api.request("GET", kind_of(kind).path(self.namespace, name)))
+        except ApiError as error:
+            if error.status == 404:
+                return None
+            raise
+
+    def get[R: Resource](self, kind: type[R], name: str | None = None) -> R:
+        """With no name, the namespace's only one."""
+        if name and (found := self.find(kind, name)):
+            return found
+        present, where = self.list(kind), f"The namespace {self.namespace}"
+        names = [each.name for each in present]
+        if name:
+            near = difflib.get_close_matches(name.lower(), names, 1)
+            advice = f"Did you mean {near[0]}?" if near else f"`kubectl get {kind.plural}` lists them."
+            raise PluginError(f"{where} has no {kind.__name__} {name}. {advice}")
+        if not present:
+            raise PluginError(
+                f"{where} has no {kind.__name__}. Apply one, or name another namespace with -n."
+            )
+        if len(present) > 1:
+            more = ", ..." * (len(names) > 10)
+            raise PluginError(
+                f"{where} has {len(names)} {kind.plural}. Name one: {', '.join(names[:10])}{more}"
+            )
+        return present[0]
+
+    def apply(self, kind: type[Resource] | Kind, body: Json) -> Json:
+        """Creates or updates, on the server's side. `body` needs only `metadata.name` and its content."""
+        if not isinstance(kind, Kind):
+            kind, body = kind_of(kind), {"apiVersion": API_VERSION, "kind": kind.__name__} | body
+        if not _NAME.fullmatch(name := body["metadata"]["name"]):
+            raise PluginError(f"{name!r} cannot be a name: use lower-case letters, digits and '-'.")
+        options = {"fieldManager": _MANAGER, "force": "true", "fieldValidation": "Strict"}
+        path = kind.path(self.namespace, name)
+        applied: Json = self.api.request("PATCH", path, body, "apply-patch+yaml", **options)
+        return applied
+
+    def edit[R: Resource](self, kind: type[R], name: str, change: Callable[[R], Json]) -> R:
+        """Merges `change(object)` into the spec, and starts over if someone else wrote in between."""
+        for attempt in count(1):
+            found = self.get(kind, name)
+            patch = {"metadata": {"resourceVersion": found.metadata.resource_version}, "spec": change(found)}
+            path = kind_of(kind).path(self.namespace, name)
+            try:
+                edited = self.api.request("PATCH", path, patch, "merge-patch+json", fieldManager=_MANAGER)
+                break
+            except ApiError as error:
+                if error.status != 409 or attempt == _TRIES:
+                    raise
+        return kind.model_validate(edited)
+
+    def delete(self, kind: type[Resource] | Kind, name: str) -> None:
+        if not _NAME.fullmatch(name):  # an empty name would delete them all
+            raise PluginError(f"{name!r} is not a name.")
+        path = (kind if isinstance(kind, Kind) else kind_of(kind)).path(self.namespace, name)
+        self.api.request("DELETE", path)
