@@ -19,6 +19,7 @@ from grantry.controller import (
     doors,
     grants,
     labs,
+    library,
     pods,
     proposals,
     runs,
@@ -127,6 +128,7 @@ async def _work(world: World) -> None:
     await asyncio.gather(
         world.queue.serve(partial(_reconcile, world), _WORKERS),
         sweeps.every(1, partial(_migrate, world)),
+        sweeps.every(1, partial(library.follow_changes, world)),
         sweeps.every(_POLL_SECONDS, watch.poll),
         sweeps.every(_ADDRESS_SECONDS, partial(doors.replace_stranded_pods, world)),
         sweeps.every(_AUDIT_SECONDS, watch.audit),
