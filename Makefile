@@ -74,6 +74,7 @@ lock: ## Pin the dependencies of pyproject.toml in requirements/; UPGRADE=1 take
 	$(COMPILE) --group egress -c requirements/dev.txt -o requirements/egress.txt
 	$(COMPILE) $(if $(UPGRADE),--upgrade) requirements/sandbox.in -c requirements/dev.txt -o requirements/sandbox.txt
 	$(COMPILE) $(if $(UPGRADE),--upgrade) requirements/converter.in -o requirements/converter.txt
+	$(COMPILE) $(if $(UPGRADE),--upgrade) requirements/inspect.in -o requirements/inspect.txt
 	$(COMPILE) $(if $(UPGRADE),--upgrade) requirements/litellm.in -o requirements/litellm.txt
 
 tools: ## Install Python, PostgreSQL, kubectl, helm and the Python dependencies
