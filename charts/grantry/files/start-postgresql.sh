@@ -17,7 +17,7 @@ fi
 chmod 700 "$PGDATA"
 
 role() {
-    echo "do 'begin create role $1 login; exception when duplicate_object then null; end'"
+    echo "do 'begin if to_regrole(''$1'') is null then create role $1 login; end if; end'"
     echo "alter role $1 password '$2'"
 }
 
