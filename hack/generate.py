@@ -9,7 +9,7 @@ from pathlib import Path
 import yaml
 
 from grantry.api import crds
-from grantry.api.kinds import RESOURCES
+from grantry.api.kinds import DEFINED, RESOURCES
 from hack.values_schema import SCHEMA_PATH, values_schema
 
 ROOT = Path(__file__).parent.parent
@@ -47,7 +47,7 @@ def _reference() -> Iterator[str]:
 
 def generated_files() -> dict[Path, str]:
     files = {ROOT / "docs/api.md": "\n".join(_reference()) + "\n", SCHEMA_PATH: values_schema()}
-    for resource in RESOURCES:
+    for resource in DEFINED:
         # Through JSON, so that shared parts are written out and not as YAML aliases.
         definition = json.loads(json.dumps(crds.definition(resource)))
         text = f"# {NOTICE}\n{yaml.safe_dump(definition, sort_keys=False, width=110)}"

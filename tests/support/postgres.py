@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from grantry.store.schema import GATEWAY_ROLE, PROXY_ROLE
+from grantry.store.schema import CLERK_ROLE, GATEWAY_ROLE, PROXY_ROLE
 
 OWNER = "grantry"
 # PostgreSQL refuses to run as root. Unlike a change of user, this can still read a checkout below /root.
@@ -47,7 +47,7 @@ class Postgres:
         self._run("initdb", "--no-sync", "--auth=trust", "--encoding=UTF8", "--username=postgres", "data")
         self.start()
         self._sql(
-            *(f"create role {role} login" for role in (OWNER, GATEWAY_ROLE, PROXY_ROLE, "grantry_clerk"))
+            *(f"create role {role} login" for role in (OWNER, GATEWAY_ROLE, PROXY_ROLE, CLERK_ROLE))
         )
 
     def _run(self, program: str, *arguments: str) -> None:
