@@ -24,7 +24,7 @@ class Town:
     runs: dict = field(default_factory=dict)
 
     @classmethod
-    async def found(cls, pool, name="atlantis", namespace="research", **settings):
+    async def found(cls, pool, name="atlantis", namespace="team-a", **settings):
         async with pool.acquire() as db:
             return cls(pool, await ledger.insert(db, None, namespace, "city", name, 10**15), **settings)
 

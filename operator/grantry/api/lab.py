@@ -39,6 +39,8 @@ class Standing(Model):
     """From 0 to 1; 0.5 with no record."""
     credit_won: float
     """Dollars granted to this investigator's proposals."""
+    contributions: dict[str, int] = {}
+    """How many cleared results were an Improvement, NegativeResult, FailedPrediction or Verification."""
 
 
 class LabStatus(Status):

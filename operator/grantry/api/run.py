@@ -10,6 +10,7 @@ Verdict = Literal["PASS", "NEEDS_REVIEW", "SUSPICIOUS"]
 PaperOutcome = Literal["Positive", "Negative", "Inconclusive"]
 PaperStanding = Literal["Unverified", "Confirmed", "Refuted", "Disputed"]
 Verification = Literal["Confirmed", "Refuted", "Inconclusive"]
+Contribution = Literal["Improvement", "NegativeResult", "FailedPrediction", "Verification"]
 RunPhase = Literal["Pending", "Running", "Suspended", "Grading", "Inspecting", "Completed", "Failed"]
 
 

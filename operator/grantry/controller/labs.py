@@ -1,5 +1,7 @@
 """The Lab reconciler: each investigator's standing."""
 
+from collections import Counter
+
 from grantry.api.city import City
 from grantry.api.lab import LabStatus, Standing
 from grantry.api.resource import Printed
@@ -8,18 +10,19 @@ from grantry.controller.reporting import report
 from grantry.controller.world import World
 from grantry.lifecycle.conditions import Readiness
 from grantry.money.amounts import dollars, micros, printed
-from grantry.society.reputation import reputation
+from grantry.society.reputation import contributions, reputation
 from grantry.store import library
 
 
 async def standing_of(world: World, city: City, lab: str, investigators: list[str]) -> list[Standing]:
-    won, findings = await library.lab_record(world.db, city.namespace, city.name, lab)
+    won, findings = await library.lab_record(world.db, city.namespace, city.name, lab, investigators)
     reward = city.spec.reward_negative_results
     return [
         Standing(
             name=name,
             reputation=reputation(findings[name], reward_negative=reward),
             credit_won=dollars(won[name]),
+            contributions=dict(Counter(kind for each in findings[name] for kind in contributions(each))),
         )
         for name in investigators
     ]

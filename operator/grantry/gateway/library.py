@@ -1,12 +1,14 @@
 """The city's library, as far as a run's lab may see it; and the files that a run leaves there."""
 
 from aiohttp import web
+from pydantic import ValidationError
 
 from grantry.gateway.auth import POOL, caller
 from grantry.gateway.errors import RefusalError
 from grantry.gateway.payloads import answer, message_in
 from grantry.protocol import library as paths
-from grantry.protocol.library import MAX_KEPT_BYTES, MAX_QUERY_CHARACTERS, MAX_RESULTS, KeptFiles, Shelf
+from grantry.protocol.faults import describe
+from grantry.protocol.library import MAX_KEPT_BYTES, KeptFiles, PapersQuery
 from grantry.store import library
 
 routes = web.RouteTableDef()
@@ -28,15 +30,12 @@ def _missing(what: str, name: str) -> RefusalError:
 
 @routes.get(paths.SEARCH_PATH)
 async def search(request: web.Request) -> web.Response:
-    pool, viewer = request.app[POOL], await _viewer(request)
-    words, limit = request.query.get("q", "").strip(), request.query.get("limit", "10")
-    if len(words) > MAX_QUERY_CHARACTERS:
-        raise RefusalError(400, "bad_message", f"`q` is over {MAX_QUERY_CHARACTERS:,} characters")
-    if limit not in map(str, range(1, MAX_RESULTS + 1)):
-        raise RefusalError(400, "bad_message", f"`limit` must be from 1 to {MAX_RESULTS}")
-    if words:
-        return answer(Shelf(papers=await library.search(pool, viewer, words, int(limit))))
-    return answer(Shelf(papers=await library.newest(pool, viewer, int(limit))))
+    viewer = await _viewer(request)
+    try:
+        asked = PapersQuery.model_validate(dict(request.query))
+    except ValidationError as error:
+        raise RefusalError(400, "bad_message", describe(error)) from None
+    return answer(await library.shelf(request.app[POOL], viewer, asked))
 
 
 @routes.get(paths.PAPER_PATH)

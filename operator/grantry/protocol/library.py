@@ -1,21 +1,25 @@
 """The library, as runs, investigators and the mayor are shown it."""
 
 from datetime import datetime
-from typing import Literal
 
 from pydantic import ConfigDict, Field, computed_field
 
 from grantry.api.fields import Model
-from grantry.api.run import MetricResult, PaperOutcome, PaperStanding, Verification
+from grantry.api.run import Contribution, MetricResult, PaperOutcome, PaperStanding, Verification
 from grantry.protocol.outcomes import Evidence
 from grantry.protocol.plans import Snapshot
+from grantry.society.reputation import Finding, contributions
 
 # GET, for the agent's and the sandbox's tokens.
-SEARCH_PATH = "/library/search"  # ?q=WORDS&limit=N gives a Shelf; with no words, the newest papers
+SEARCH_PATH = "/library/search"  # a PapersQuery gives a Shelf
 PAPER_PATH = "/library/papers/{name}"  # an Article
 CODE_PATH = "/library/papers/{name}/code"  # its kept files, as .tar.gz
 # POST, for the grader's.
 KEPT_FILES_PATH = "/run/kept-files"
+# The clerk's three, for the mayor.
+CITY_PAPERS_PATH = "/cities/{city}/papers"
+CITY_PAPER_PATH = "/cities/{city}/papers/{name}"
+CITY_CODE_PATH = "/cities/{city}/papers/{name}/code"
 
 MAX_QUERY_CHARACTERS = 2000
 MAX_RESULTS = 100
@@ -26,8 +30,6 @@ MAX_KEPT_FILE_BYTES = 2 * 2**20
 MAX_KEPT_FILES = 2000
 MAX_KEPT_PATH = 500
 MAX_LEFT_OUT_LISTED = 200
-
-Contribution = Literal["Improvement", "NegativeResult", "FailedPrediction", "Verification"]
 
 
 def is_benchmark(snapshot: Snapshot) -> bool:
@@ -60,18 +62,32 @@ class Listing(Model):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def contributions(self) -> list[Contribution]:
-        made: dict[Contribution, bool] = {
-            "Improvement": not self.verification
-            and (self.outcome == "Positive" if self.improved is None else self.improved),
-            "NegativeResult": self.outcome == "Negative",
-            "FailedPrediction": self.prediction_held is False,
-            "Verification": self.verification is not None,
-        }
-        return [kind for kind, found in made.items() if found and self.cleared]
+        return contributions(
+            Finding(
+                bool(self.cleared),
+                self.improved,
+                self.outcome,
+                self.standing,
+                self.verification,
+                self.prediction_held,
+            )
+        )
 
 
 class Shelf(Model):
     papers: list[Listing]
+
+
+class PapersQuery(Model):
+    """With `q`, the best matches. Without, the newest that meet the other fields."""
+
+    q: str = Field("", max_length=MAX_QUERY_CHARACTERS)
+    limit: int = Field(10, ge=1, le=MAX_RESULTS)
+    before: str | None = None
+    """The last paper of the page before."""
+    lab: str | None = None
+    call: str | None = None
+    standing: PaperStanding | None = None
 
 
 class ShownEvidence(Evidence):

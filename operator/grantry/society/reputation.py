@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from grantry.api.run import PaperOutcome, PaperStanding, Verification
+from grantry.api.run import Contribution, PaperOutcome, PaperStanding, Verification
 
 REJECTION_LOSSES = 4
 REFUTATION_LOSSES = 2
@@ -18,14 +18,26 @@ class Finding:
     outcome: PaperOutcome | None = None  # None without a paper
     standing: PaperStanding = "Unverified"
     verification: Verification | None = None  # its own verdict on another lab's paper
+    prediction_held: bool | None = None
+
+
+def contributions(finding: Finding) -> list[Contribution]:
+    # Where there is a grader, it and not the paper says what improved.
+    positive = finding.outcome == "Positive" if finding.improved is None else finding.improved
+    made: dict[Contribution, bool] = {
+        "Improvement": positive and not finding.verification,
+        "NegativeResult": finding.outcome == "Negative",
+        "FailedPrediction": finding.prediction_held is False,
+        "Verification": finding.verification is not None,
+    }
+    return [kind for kind, found in made.items() if found and finding.cleared]
 
 
 def _succeeded(finding: Finding, reward_negative: bool) -> bool:
     if finding.verification:  # either verdict earns the same, so a skeptic has no side
         return finding.verification != "Inconclusive"
-    # Where there is a grader, it and not the paper says what improved.
-    positive = finding.outcome == "Positive" if finding.improved is None else finding.improved
-    return positive or (reward_negative and finding.outcome == "Negative")
+    made = contributions(finding)
+    return "Improvement" in made or (reward_negative and "NegativeResult" in made)
 
 
 def tally(finding: Finding, *, reward_negative: bool) -> tuple[int, int]:

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from grantry.api.proposal import Answer
-from grantry.protocol.library import MAX_QUERY_CHARACTERS, MAX_RESULTS, Article, KeptFiles, Listing
+from grantry.protocol.library import (
+    MAX_QUERY_CHARACTERS,
+    MAX_RESULTS,
+    Article,
+    KeptFiles,
+    Listing,
+    PapersQuery,
+    Shelf,
+)
 from grantry.society.awards import Applicant
 from grantry.society.library import ANSWERS_SHOWN, PastAnswer, Publication
 from grantry.society.reputation import Finding
@@ -55,15 +63,19 @@ async def viewer_of(db: Reader, run_id: int) -> Viewer | None:
     return Viewer(row[0], row[1]) if row and not row[2] else None
 
 
-async def newest(db: Reader, viewer: Viewer, limit: int, *, before: str | None = None) -> list[Listing]:
-    """`before` names the last paper of the page before."""
-    return await _listings(
-        db,
-        viewer,
-        """and run_id < coalesce((select run_id from papers where city_id = $1 and name = $5), 2^62)::bigint
-           order by run_id desc limit $4""",
-        *(limit, before),
-    )
+async def newest(
+    db: Reader, viewer: Viewer, limit: int, *, before: str | None = None, **fields: str
+) -> list[Listing]:
+    """`before` names the last paper of the page before; `fields` are values that a Listing must have."""
+    rest = f"""and run_id < coalesce((select run_id from papers p where {_SEEN} and name = $5), 1e18::bigint)
+               and {_LISTING} @> $6 order by run_id desc limit $4"""
+    return await _listings(db, viewer, rest, limit, before, fields)
+
+
+async def shelf(db: Reader, viewer: Viewer, asked: PapersQuery) -> Shelf:
+    if asked.q.strip():
+        return Shelf(papers=await search(db, viewer, asked.q, asked.limit))
+    return Shelf(papers=await newest(db, viewer, **asked.model_dump(exclude={"q"}, exclude_none=True)))
 
 
 async def named(db: Reader, viewer: Viewer, names: Collection[str]) -> list[Listing]:
@@ -199,22 +211,24 @@ async def entry_of(db: Reader, city_id: int, run_id: int) -> Listing | None:
 
 
 async def lab_record(
-    db: Reader, namespace: str, city: str, lab: str
+    db: Reader, namespace: str, city: str, lab: str, investigators: list[str]
 ) -> tuple[dict[str, int], dict[str, list[Finding]]]:
     """By investigator: the credit won, and the results that were decided on."""
     rows = await db.fetch(
         """select p.investigator, (decision->>'cost')::bigint as cost, (
                   select jsonb_agg(jsonb_build_array(
                       papers.cleared, listing->'improved', listing->'outcome', standing,
-                      listing->'verification'))
+                      listing->'verification', listing->'prediction_held'))
                   from runs join papers on run_id = account_id
                   where grant_id = p.grant_id and papers.cleared is not null) as findings
            from proposals p join accounts call on call.id = call_id
                 join accounts city on city.id = call.parent_id
-           where lab = $3 and grant_id is not null and city.namespace = $1 and city.name = $2""",
+           where lab = $3 and investigator = any($4) and grant_id is not null
+                 and city.namespace = $1 and city.name = $2""",
         namespace,
         city,
         lab,
+        investigators,
     )
     won: dict[str, int] = defaultdict(int)
     findings: dict[str, list[Finding]] = defaultdict(list)
@@ -251,8 +265,3 @@ async def past_answers(db: Reader, city_id: int, applicant: Applicant) -> list[P
         ANSWERS_SHOWN,
     )
     return [PastAnswer(*row) for row in rows]
-
-
-async def lab_of(db: Reader, grant_id: int) -> str | None:
-    lab: str | None = await db.fetchval("select lab from proposals where grant_id = $1", grant_id)
-    return lab

@@ -128,10 +128,6 @@ async def finish(db: Connection, run_id: int, outcome: Finish) -> bool:
     return closed
 
 
-async def set_cleared(db: Reader, run_id: int, cleared: bool | None) -> None:
-    await publishing.decide(db, run_id, cleared, at_once=True)
-
-
 async def of_live_job(db: Reader, namespace: str, job: str) -> tuple[str, str] | None:
     """The namespace and name of the run that pays for a Job, if one does."""
     row = await db.fetchrow(

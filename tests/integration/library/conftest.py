@@ -1,6 +1,9 @@
 import pytest
 
 from tests.support.library import Town
+from tests.support.plugin import plugin
+
+__all__ = ["plugin"]
 
 
 @pytest.fixture

@@ -52,7 +52,7 @@ async def test_citations_run_both_ways_and_an_invented_one_is_caught(town, pool)
 
 async def test_verdicts_set_the_standing_and_a_call_that_cites_the_dispute_settles_it(town, pool):
     async def state():
-        _, findings = await library.lab_record(pool, "research", "atlantis", "north")
+        _, findings = await library.lab_record(pool, "team-a", "atlantis", "north", ["claim"])
         return (await town.read("claim")).standing, reputation(findings["claim"], reward_negative=True)
 
     await town.paper("claim", "north")
@@ -65,7 +65,7 @@ async def test_verdicts_set_the_standing_and_a_call_that_cites_the_dispute_settl
     second = await town.call(cites=["claim"])
     await town.paper("yes", "south", call=second, verifies="claim", verification="Confirmed")
     assert await state() == ("Confirmed", 0.75)
-    assert ("research", "claim", "north") in await publishing.take_changes(pool)
+    assert ("team-a", "claim", "north") in await publishing.take_changes(pool)
     assert await publishing.take_changes(pool) == []
 
     await town.paper("no", "west", verifies="claim", verification="Refuted")
