@@ -181,6 +181,12 @@ spec:
                     creditWon:
                       description: Dollars granted to this investigator's proposals.
                       type: number
+                    contributions:
+                      additionalProperties:
+                        type: integer
+                      description: How many cleared results were an Improvement, NegativeResult, FailedPrediction
+                        or Verification.
+                      type: object
                   required:
                   - name
                   - reputation
