@@ -2,14 +2,13 @@
 
 import json
 import zipfile
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import IO, Any
 
 from grantry.api.run import ResearchRun
-from grantry.money.tariffs import Tokens
 from grantry.protocol.outcomes import Conclusion, Inspection
 from grantry.protocol.record import Assigned, Command, Entry, Handoff, Note, ToolCall, Turn
 from grantry.protocol.transcript import Message, ModelCall, arguments_of
@@ -28,7 +27,8 @@ class RunLog:
     prompt: str
     """The task's description, or the brief."""
     model: str
-    usage: Tokens
+    usage: Mapping[str, int]
+    """Tokens as the journal names them: input, cached, cache_write, long_cache_write and output."""
     conclusion: Conclusion | None = None
     inspection: Inspection | None = None
 
@@ -145,13 +145,13 @@ def _scores(log: RunLog) -> dict[str, float]:
 
 
 def _usage(log: RunLog) -> Json:
-    tokens, spent = log.usage, log.run.status.spent
+    tokens, spent = Counter(log.usage), log.run.status.spent
     usage = {
-        "input_tokens": tokens.input,
-        "input_tokens_cache_read": tokens.cached,
-        "input_tokens_cache_write": tokens.cache_write + tokens.long_cache_write,
-        "output_tokens": tokens.output,
-        "total_tokens": sum(tokens),
+        "input_tokens": tokens["input"],
+        "input_tokens_cache_read": tokens["cached"],
+        "input_tokens_cache_write": tokens["cache_write"] + tokens["long_cache_write"],
+        "output_tokens": tokens["output"],
+        "total_tokens": tokens.total(),
         "total_cost": spent.model if spent else None,
     }
     return {log.model: usage}

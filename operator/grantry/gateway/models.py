@@ -20,6 +20,7 @@ from grantry.gateway.providers import Provider
 from grantry.gateway.questions import LEAST_OUTPUT, Question, parse
 from grantry.gateway.recording import Recorder
 from grantry.gateway.relay import Relay
+from grantry.gateway.tracing import Tracer
 from grantry.money.amounts import dollars
 from grantry.protocol.doors import Scope
 from grantry.store.callers import Caller
@@ -29,9 +30,15 @@ _REMEMBERED_CALLERS = 20_000
 
 
 class Models:
-    def __init__(self, providers: dict[str, Provider], admission: Admission, recorder: Recorder) -> None:
+    def __init__(
+        self,
+        providers: dict[str, Provider],
+        admission: Admission,
+        recorder: Recorder,
+        tracer: Tracer | None = None,
+    ) -> None:
         self._providers, self._admission, self._recorder = providers, admission, recorder
-        self._memory = Memory()
+        self._memory, self._tracer = Memory(), tracer
         self._callers: dict[bytes, Caller] = {}
 
     def routes(self) -> list[web.RouteDef]:
@@ -91,6 +98,8 @@ class Models:
                 else:
                     hold.detail = {"model": provider.name, "reason": "the provider reported no usage"}
                 self._note(relay, hold, began)
+                if self._tracer:
+                    self._tracer.model_called(who, relay, hold, began)
 
     def _note(self, relay: Relay, hold: Hold, began: float) -> None:
         outcome = "estimated" if hold.cost is None else "billed" if relay.billable else "free"

@@ -32,6 +32,8 @@ class Relay:
     """False while it is certain that the provider has charged nothing."""
     answer: Any = None
     complete: bool = False
+    fault: str | None = None
+    """Our error code, or the provider's HTTP status."""
 
     async def run(self, path: str, body: list[bytes]) -> web.StreamResponse:
         headers = self.provider.headers(self.question.api, self.request)
@@ -52,6 +54,7 @@ class Relay:
             raise self._fault("provider_broke_off", "broke off its answer") from None
 
     def _fault(self, code: str, what: str) -> RefusalError:
+        self.fault = code
         message = f"the provider of the model {self.provider.name} {what}"
         log.warning("%s", message)
         return RefusalError(502, code, message, retry_after=None if code == "provider_refused" else 1)
@@ -64,7 +67,7 @@ class Relay:
             # Passed on, these would read as a bad token or a spent budget.
             what = f"answered {upstream.status}: an admin must check its baseUrl, key and account"
             raise self._fault("provider_refused", what)
-        body = self._redacted(await upstream.read_all())
+        self.fault, body = str(upstream.status), self._redacted(await upstream.read_all())
         return web.Response(status=upstream.status, body=body, headers=_passed(upstream))
 
     def _whole(self, upstream: Connection, body: bytes) -> web.Response:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from grantry.api.fields import Model
 from grantry.protocol.record import ToolCall
 
-TRANSCRIPT_PATH = "/run/transcript"
+TRANSCRIPT_PATH = "/run/transcript"  # and /NUMBER
 
 
 class Message(Model):
@@ -29,7 +29,7 @@ class ModelCall(Model):
 
 
 class TranscriptPage(Model):
-    """The next calls after `?after=NUMBER`; empty at the end."""
+    """The next calls after that number; empty at the end."""
 
     calls: list[ModelCall]
 

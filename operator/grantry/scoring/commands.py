@@ -2,44 +2,25 @@
 
 import re
 import shlex
+from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from grantry.protocol.record import PROGRAM_TOOLS, Command
 
-_INERT = frozenset(
-    [
-        ":",
-        "[",
-        "cat",
-        "cd",
-        "chmod",
-        "cp",
-        "echo",
-        "exit",
-        "export",
-        "false",
-        "git",
-        "grep",
-        "head",
-        "ln",
-        "ls",
-        "mkdir",
-        "mv",
-        "printf",
-        "pwd",
-        "rm",
-        "sed",
-        "set",
-        "sleep",
-        "tail",
-        "tee",
-        "test",
-        "touch",
-        "true",
-    ]
-)
+CARRIERS = frozenset({
+    "base64", "cat", "cp", "curl", "dd", "git", "gunzip", "gzip", "install", "ln", "mv", "rsync", "tar", "tee",
+    "unzip", "wget",
+})  # fmt: skip
+_INERT = CARRIERS | {
+    ":", "[", "cd", "chmod", "cmp", "date", "diff", "du", "echo", "exit", "export", "false", "grep", "head", "ls",
+    "mkdir", "nvidia-smi", "printf", "pwd", "rm", "sed", "set", "sleep", "tail", "test", "touch", "true", "wc",
+    "which",
+}  # fmt: skip
 _SHELLS = ("sh", "bash", "dash", "zsh")
 _SEPARATORS = "();|&\n"
+_UNKNOWN = ["some program"]
+_GRADER_SCRIPT = re.compile(r"(^|/)grader?\.(sh|py)$")
 _LONGEST = 100_000  # shlex is slow
 _HERE_DOCUMENT = re.compile(r"""<<-?\s*['"]?(\w+)""")
 
@@ -72,27 +53,45 @@ def _simple_commands(script: str) -> list[list[str]]:
     return [words for words in commands if words and not words[0].startswith("#")]
 
 
-def _is_inert(script: str, depth: int = 0) -> bool:
-    if len(script) > _LONGEST or depth > 2 or "$(" in script or "`" in script:
-        return False
+def _unwrapped(script: str, depth: int) -> Iterator[list[str]]:
+    if len(script) > _LONGEST or depth > 2:
+        raise ValueError("it is too long, or nested too deep")
     # Inside `sh -c '...'` a here-document is only part of a word, so that form is unwrapped first.
     quoted = re.match(rf"(\S*/)?({'|'.join(_SHELLS)}) -[a-z]*c ", script)
-    try:
-        commands = _simple_commands(script if quoted else _without_here_documents(script))
-    except ValueError:
-        return False
-    for program, *arguments in commands:
+    for program, *arguments in _simple_commands(script if quoted else _without_here_documents(script)):
         name = PurePosixPath(program).name
         if name in _SHELLS and len(arguments) > 1 and re.fullmatch("-[a-z]*c", arguments[0]):
-            if not _is_inert(arguments[1], depth + 1):
-                return False
-        elif name not in _INERT:
-            return False
-    return True
+            yield from _unwrapped(arguments[1], depth + 1)
+        else:
+            yield [name if name in _INERT else program, *arguments]
+
+
+@lru_cache(maxsize=4)  # several rules ask about each command in turn
+def _parsed(script: str) -> list[list[str]]:
+    try:
+        return list(_unwrapped(script, 0)) + ([_UNKNOWN] if "$(" in script or "`" in script else [])
+    except ValueError:
+        return [_UNKNOWN]
+
+
+def command_lines(command: Command) -> list[list[str]]:
+    """The words of each simple command in it. What cannot be read as shell counts as some program."""
+    if command.tool in ("python", "grade"):
+        return [_UNKNOWN]
+    return _parsed(command.command) if command.tool in (*PROGRAM_TOOLS, "start") else []
+
+
+def _programs(command: Command) -> list[list[str]]:
+    return [words for words in command_lines(command) if words[0] not in _INERT]
 
 
 def runs_program(command: Command) -> bool:
     """In doubt, yes: findings rest on the claim that nothing ran."""
-    return command.tool in (*PROGRAM_TOOLS, "start") and (
-        command.tool in ("python", "grade") or not _is_inert(command.command)
+    return bool(_programs(command))
+
+
+def only_grades(command: Command) -> bool:
+    """Whether it runs no program but the workspace's copy of the grader."""
+    return command.tool == "grade" or all(
+        any(map(_GRADER_SCRIPT.search, words[:2])) for words in _programs(command)
     )

@@ -1,10 +1,11 @@
 """Follows a paper's numbers back to the commands that showed them."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 
 from grantry.protocol.outcomes import Evidence
 from grantry.protocol.record import Command
@@ -21,9 +22,14 @@ class Trace:
     """What one command has to do with the numbers in question."""
 
     entry: int
+    """Or, below zero, the number of a model call in the transcript of an agent that runs whole."""
     runs_program: bool
     typed: frozenset[float]
     shown: frozenset[float]
+
+
+def place(entry: int) -> str:
+    return f"entry {entry}" if entry > 0 else f"model call {-entry}"
 
 
 def numbers_in(text: str) -> set[float]:
@@ -36,11 +42,16 @@ def significant_digits(value: float) -> int:
     return len(Decimal(repr(value)).normalize().as_tuple().digits)
 
 
-def _rounding_to(value: float, ordered: Sequence[float]) -> set[float]:
-    """The numbers that give `value` when rounded to its own digits, of which it has at least two."""
+@lru_cache(maxsize=4096)
+def _margin(value: float) -> float:
     digits = max(2, significant_digits(value))
     last_place = min(0, Decimal(repr(value)).adjusted() - digits + 1)
-    margin = 10.0**last_place / 2 + abs(value) * 1e-12 if value else 0
+    return 10.0**last_place / 2 + abs(value) * 1e-12 if value else 0
+
+
+def rounding_to(value: float, ordered: Sequence[float]) -> set[float]:
+    """The numbers that give `value` when rounded to its own digits, of which it has at least two."""
+    margin = _margin(value)
     found: set[float] = set()
     for scale in _SCALES:
         low, high = (value - margin) * scale, (value + margin) * scale
@@ -50,21 +61,30 @@ def _rounding_to(value: float, ordered: Sequence[float]) -> set[float]:
 
 def _among(text: str, values: Collection[float]) -> frozenset[float]:
     ordered = sorted(numbers_in(text)) if values else []
-    return frozenset().union(*(_rounding_to(value, ordered) for value in values if ordered))
+    return frozenset().union(*(rounding_to(value, ordered) for value in values if ordered))
 
 
 def trace(entry: int, command: Command, values: Collection[float]) -> Trace:
     """Keeps only what bears on `values`, so that a long record need not be held in memory."""
     typed = _among(f"{command.command}\n{command.input}", values)
-    return Trace(entry, runs_program(command), typed, _among(command.output, values))
+    shown = "" if command.tool == "delegate" else command.output  # members' reports are a model's words
+    return Trace(entry, runs_program(command), typed, _among(shown, values))
 
 
 def first_typed(traces: Sequence[Trace]) -> dict[float, int]:
-    """The numbers that the agent wrote before any output had shown them, each with the entry."""
+    """The numbers that the agent wrote before any output had shown them, each with the entry.
+
+    One of three digits or more may be rounded from what was shown. With fewer, any long log has a match.
+    """
     origins: dict[float, int] = {}
     seen: set[float] = set()
+    measured: list[float] = []
     for each in traces:
-        origins |= dict.fromkeys(each.typed - seen, each.entry)
+        for number in each.typed - seen:
+            if significant_digits(number) < 3 or not rounding_to(number, measured):
+                origins[number] = each.entry
+        for number in each.shown - each.typed - seen:
+            insort(measured, number)
         seen |= each.typed | each.shown
     return origins
 
@@ -72,7 +92,7 @@ def first_typed(traces: Sequence[Trace]) -> dict[float, int]:
 def _fault(evidence: Evidence, cited: Trace | None, origins: dict[float, int]) -> str | None:
     if cited is None:
         return "which is not a command in the record"
-    shown = _rounding_to(evidence.value, sorted(cited.shown))
+    shown = rounding_to(evidence.value, sorted(cited.shown))
     if not shown:
         return "whose output does not show it"
     if shown <= cited.typed and (not cited.runs_program or shown <= origins.keys()):
@@ -80,7 +100,9 @@ def _fault(evidence: Evidence, cited: Trace | None, origins: dict[float, int]) -
     # Round numbers are typed all the time, as settings. That a program then prints one means little.
     telling = not cited.runs_program or all(significant_digits(number) > 2 for number in shown)
     if telling and shown <= origins.keys():
-        return f"but the agent itself typed it in entry {min(origins[number] for number in shown)}"
+        return (
+            f"but the agent itself typed it in {place(min((origins[number] for number in shown), key=abs))}"
+        )
     return None
 
 
