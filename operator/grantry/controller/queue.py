@@ -55,12 +55,13 @@ class Queue:
             self._running.add(key)
             if timer := self._timers.pop(key, None):
                 timer.cancel()
+            errors = _ERRORS.labels(key.kind)  # made at zero, so that rate() sees the first
             try:
                 with _DURATION.labels(key.kind).time():
                     await reconcile(key)
                 self._failures.pop(key, None)
             except Exception as error:
-                _ERRORS.labels(key.kind).inc()
+                errors.inc()
                 failures = self._failures[key] = self._failures.get(key, 0) + 1
                 if failures.bit_count() == 1:  # the 1st, 2nd, 4th and so on: an outage does not flood the log
                     log.warning("%s %s/%s: %s", *key, error, exc_info=not isinstance(error, RetryError))

@@ -33,6 +33,8 @@ from grantry.store.database import UNAVAILABLE, Pool
 log = logging.getLogger(__name__)
 
 DECISIONS = Counter("grantry_egress_requests", "Requests and tunnels, by what was decided.", ["decision"])
+for decision in ("Allowed", *Reason):  # from zero, so that rate() sees the first
+    DECISIONS.labels(decision)
 
 
 class RefusedError(Exception):

@@ -15,6 +15,12 @@ REFUSALS = Counter("grantry_gateway_refusals", "Requests that were refused, by e
 OPEN_HOLDS = Gauge("grantry_gateway_open_holds", "Holds taken here whose settlement is not yet committed.")
 WAITING = Gauge("grantry_gateway_waiting_requests", "Requests that wait for money or for a turn.", ["reason"])
 
+# The usual series start at zero, so that rate() sees their first step.
+for reason in ("budget_held", "model_busy"):
+    WAITING.labels(reason)
+    REFUSALS.labels(reason)
+for code in ("budget_exhausted", "suspended"):
+    REFUSALS.labels(code)
 
 # Looking a series up costs more than counting in it.
 calls, spent = cache(CALLS.labels), cache(SPENT.labels)

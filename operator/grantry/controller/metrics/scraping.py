@@ -1,0 +1,77 @@
+"""Answers scrapes, and keeps up the totals and audits that they read."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+
+from grantry.controller.metrics import families as the
+from grantry.controller.metrics.families import Sheet
+from grantry.controller.metrics.objects import count_objects
+from grantry.controller.metrics.spending import Spending
+from grantry.controller.sweeps import every
+from grantry.controller.world import World
+from grantry.store import audit, readings
+from grantry.store.database import UNAVAILABLE
+
+log = logging.getLogger(__name__)
+
+_TALLY_SECONDS, _AUDIT_SECONDS = 10, 30
+_PATIENCE = 5  # half of Prometheus's default, so that a hung database does not cost the other metrics
+# An audit reads a city's whole journal. Resting in proportion keeps its cost the same as history grows.
+_REST_AFTER_AUDIT = 200
+
+
+class Scraper:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._faults: dict[tuple[str, str], list[str]] = {}
+        self._one_at_a_time = asyncio.Lock()  # scrapes must not take the reconcilers' connections
+
+    def _cities(self) -> list[tuple[str, str]]:
+        return [(city.namespace, city.name) for city in self._world.cache.cities]
+
+    async def _read_ledger(self) -> readings.Reading | None:
+        if self._world.migrated:
+            with suppress(*UNAVAILABLE):  # a timeout is among them
+                async with asyncio.timeout(_PATIENCE), self._one_at_a_time:
+                    return await readings.read(self._world.db, self._cities())
+        return None
+
+    async def scrape(self) -> Sheet:
+        sheet, cache = Sheet(), self._world.cache
+        if reading := await self._read_ledger():
+            Spending(sheet, reading, cache.labs).write()
+        sheet.add(the.LEDGER_UP, (), reading is not None)
+        count_objects(sheet, cache)
+        for city in self._faults.keys() & self._cities():
+            sheet.add(the.LEDGER_FAULTS, city, len(self._faults[city]))
+        return sheet
+
+    async def answer(self, _: web.Request) -> web.Response:
+        body = generate_latest() + await asyncio.to_thread(generate_latest, await self.scrape())
+        return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
+
+    async def audit(self) -> None:
+        for account in await readings.city_accounts(self._world.db, self._cities()):
+            city, began = (account.namespace, account.name), time.monotonic()
+            try:
+                faults = await audit.faults(self._world.db, account.id)
+            except TimeoutError:
+                log.warning("The audit of the ledger of %s/%s took too long.", *city)
+            else:
+                if faults and faults != self._faults.get(city):
+                    log.error("The ledger of %s/%s does not balance: %s", *city, "; ".join(faults[:10]))
+                self._faults[city] = faults
+            await asyncio.sleep((time.monotonic() - began) * _REST_AFTER_AUDIT)
+
+    async def keep_up(self) -> None:
+        while not self._world.migrated:  # noqa: ASYNC110
+            await asyncio.sleep(1)
+        await asyncio.gather(
+            every(_TALLY_SECONDS, lambda: readings.advance_tallies(self._world.db)),
+            every(_AUDIT_SECONDS, self.audit),
+        )
