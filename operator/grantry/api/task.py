@@ -2,18 +2,22 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
-from grantry.api.fields import Command, Duration, Image, Line, Model, Name, keyed_by, rules
+from grantry.api.fields import Command, Duration, Image, Line, Model, Name, keyed_by, matching, rules
 from grantry.api.network import TaskNetwork
 from grantry.api.resource import MESSAGE, PHASE, REASON, Resource, Status
 from grantry.api.work import Environment, Machine
 
 Title = Annotated[str, Field(min_length=1, max_length=128)]
+Digest = Annotated[str, *matching("must be a SHA-256 in lower-case hex", "^[0-9a-f]{64}$", max_length=64)]
 
 
 class Files(Model):
     model_config = ConfigDict(
         json_schema_extra=rules(
-            ("has(self.configMap) != has(self.path)", "give one of configMap and path"),
+            (
+                "[has(self.configMap), has(self.bundle), has(self.path)].exists_one(given, given)",
+                "give one of configMap, bundle and path",
+            ),
             ("has(self.path) || !has(self.image)", "image goes with path"),
             ("self.?path.orValue('/').startsWith('/')", "path must be absolute"),
         )
@@ -21,6 +25,8 @@ class Files(Model):
 
     config_map: Name | None = None
     """A ConfigMap in this namespace; each key becomes a file."""
+    bundle: Digest | None = None
+    """A folder that `kubectl grantry task push` uploaded to this namespace."""
     path: Line | None = None
     """A folder in an image."""
     image: Image | None = None

@@ -16,7 +16,7 @@ from grantry.kube.client import CONFIG_MAPS
 from grantry.money.tariffs import UnpricedModelError, tariff_for
 from grantry.protocol.plans import Snapshot
 from grantry.scoring.results import bad_paths
-from grantry.store import grants
+from grantry.store import bundles, grants
 
 
 def require_city(world: World, namespace: str, name: str) -> tuple[City, Government]:
@@ -84,7 +84,14 @@ def describe_work(
     )
 
 
-async def read_files(world: World, namespace: str, files: Files | None) -> dict[str, bytes] | None:
+async def require_files(world: World, namespace: str, files: Files | None) -> dict[str, bytes] | None:
+    """Returns the contents of a ConfigMap, if that is where they are."""
+    if files and files.bundle and not await bundles.has(world.db, namespace, files.bundle):
+        message = (
+            f"The bundle {files.bundle[:12]} has not been pushed to this namespace. "
+            "Run `kubectl grantry task push` on the task's folder."
+        )
+        raise Blocked("FilesNotFound", message, retry=3)
     if not files or not files.config_map:
         return None
     if not (found := await world.kube.get(CONFIG_MAPS, namespace, files.config_map)):
@@ -97,8 +104,8 @@ async def read_files(world: World, namespace: str, files: Files | None) -> dict[
 
 
 async def _store(world: World, namespace: str, files: Files | None) -> str | None:
-    if (contents := await read_files(world, namespace, files)) is None:
-        return None
+    if (contents := await require_files(world, namespace, files)) is None:
+        return files.bundle if files else None
     archive = io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w") as tar:
         for name, content in sorted(contents.items()):

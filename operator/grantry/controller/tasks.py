@@ -3,7 +3,7 @@
 from grantry.api.task import TaskStatus
 from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked, explain, report
-from grantry.controller.requirements import describe_work, read_files
+from grantry.controller.requirements import describe_work, require_files
 from grantry.controller.world import World
 from grantry.lifecycle.conditions import Readiness
 
@@ -14,7 +14,7 @@ async def reconcile(world: World, key: Key) -> None:
     try:
         describe_work(world, key.namespace, None, task.name, None, None)
         for files in (task.spec.files, task.spec.grader.files):
-            await read_files(world, key.namespace, files)
+            await require_files(world, key.namespace, files)
     except Blocked as blocked:
         await report(world, task, TaskStatus(), explain(world, task, blocked))
         return

@@ -5,10 +5,16 @@ from pydantic import BaseModel, ValidationError
 
 from grantry.gateway.errors import RefusalError
 from grantry.protocol.faults import describe
+from grantry.store import bundles
+from grantry.store.database import Pool
 
 
 def answer(message: BaseModel) -> web.Response:
     return web.json_response(text=message.model_dump_json(exclude_none=True))
+
+
+def archive(pool: Pool, digest: str) -> web.Response:
+    return web.Response(body=bundles.slices(pool, digest), content_type="application/x-tar")
 
 
 async def message_in[Shape: BaseModel](request: web.Request, shape: type[Shape], limit: int) -> Shape:

@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from grantry.grader.desk import Desk
+from grantry.grader.keeping import keep
 from grantry.grader.papers import check_paper
 from grantry.pod import gateway
 from grantry.pod.program import run_program
 from grantry.protocol.checks import ASSIGNMENT_PATH, GRADING_PATH, Assignment
+from grantry.protocol.mounts import VOLUME, VOLUME_WORKSPACE
 from grantry.protocol.scratch import SCRATCH
 
 
@@ -16,6 +18,7 @@ async def main() -> None:
         if assignment.grader:
             grading = Desk(Path(SCRATCH), assignment.grader).conclude()
         else:
+            await keep(client, Path(VOLUME) / VOLUME_WORKSPACE)
             grading = await check_paper(assignment.paper, client.record())
         await client.post(GRADING_PATH, grading)
 

@@ -4,11 +4,12 @@ import sys
 from pathlib import Path
 
 from grantry.grader.desk import Desk
+from grantry.grader.keeping import keep
 from grantry.pod import gateway
 from grantry.pod.gate import pass_gate
 from grantry.pod.program import PodError, run_program
 from grantry.protocol.checks import ASSIGNMENT_PATH, GRADER_FILES_PATH, Assignment
-from grantry.protocol.mounts import VOLUME
+from grantry.protocol.mounts import VOLUME, VOLUME_WORKSPACE
 from grantry.protocol.scratch import SCRATCH, has_steps
 
 
@@ -23,8 +24,9 @@ async def gate() -> None:
     async with gateway.connect() as client:
         assignment = await client.get(ASSIGNMENT_PATH, Assignment)
         desk = _desk(assignment)
+        await keep(client, Path(VOLUME) / VOLUME_WORKSPACE)
         files = desk.grader.files
-        archive = await client.request("GET", GRADER_FILES_PATH) if files and files.config_map else None
+        archive = await client.request("GET", GRADER_FILES_PATH) if files and not files.path else None
     desk.lay_out(Path(VOLUME), archive, assignment.disk)
     if not has_steps(desk.grader):
         desk.seal()

@@ -1,11 +1,13 @@
 """Unpacks, copies and prunes folders that nobody has vouched for. No link is followed."""
 
+import gzip
 import io
 import os
 import shutil
 import stat
 import sys
 import tarfile
+import zlib
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -82,7 +84,7 @@ def unpack(archive: bytes, destination: Path, *, limit: int) -> None:
                 size += member.size
                 _check_size(size, count, limit)
                 members.extract(member, destination, filter="data")
-    except tarfile.TarError as error:
+    except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile, KeyError) as error:
         raise FolderError(f"the archive is unusable: {error}") from None
 
 

@@ -19,7 +19,7 @@ class Snapshot(Model):
 
     task: TaskSpec | None = None
     starter_files: str | None = None
-    """The hash of the task's ConfigMap files, as a tar archive in `blobs`."""
+    """The hash of the task's ConfigMap or bundle, as a tar archive in `blobs`."""
     grader_files: str | None = None
     environment: Environment
     """The task's or the open-ended work's, with `image` filled in."""

@@ -1,0 +1,31 @@
+"""Takes pushed folders. It never opens one: only a run's own pod does."""
+
+import hashlib
+
+from aiohttp import web
+
+from grantry.clerk.access import POOL, namespace
+from grantry.clerk.answers import RefusalError, answer
+from grantry.protocol.bundles import BUNDLE_PATH, Held
+from grantry.store import bundles
+
+routes = web.RouteTableDef()
+
+
+@routes.get(BUNDLE_PATH)
+async def held(request: web.Request) -> web.Response:
+    return answer(
+        Held(held=await bundles.has(request.app[POOL], namespace(request), request.match_info["digest"]))
+    )
+
+
+@routes.put(BUNDLE_PATH)
+async def upload(request: web.Request) -> web.Response:
+    archive = await request.read()
+    if hashlib.sha256(archive).hexdigest() != request.match_info["digest"]:
+        raise RefusalError(400, "The upload does not match its hash. Push it again.")
+    try:
+        await bundles.save(request.app[POOL], namespace(request), archive)
+    except bundles.NamespaceFullError as error:
+        raise RefusalError(413, f"The bundle was not kept: {error}. Put large files in an image.") from None
+    return answer(Held(held=True))

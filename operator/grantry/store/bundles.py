@@ -1,0 +1,43 @@
+"""Pushed folders, and which namespace may use each."""
+
+from collections.abc import AsyncIterator
+from itertools import count
+
+from grantry.protocol.bundles import MAX_NAMESPACE_BYTES
+from grantry.store import grants
+from grantry.store.database import Pool
+from grantry.store.ledger import Reader
+
+SLICE_BYTES = 2**20
+
+
+class NamespaceFullError(Exception):
+    pass
+
+
+async def has(db: Reader, namespace: str, digest: str) -> bool:
+    query = "select true from bundles where namespace = $1 and hash = $2"
+    return bool(await db.fetchval(query, namespace, digest))
+
+
+async def save(pool: Pool, namespace: str, archive: bytes) -> None:
+    async with pool.acquire() as db, db.transaction():
+        await db.execute("select pg_advisory_xact_lock(hashtext('bundles of ' || $1))", namespace)
+        await db.execute(
+            "insert into bundles (namespace, hash, size) values ($1, $2, $3) on conflict do nothing",
+            *(namespace, await grants.save_blob(db, archive), len(archive)),
+        )
+        total = await db.fetchval("select sum(size) from bundles where namespace = $1", namespace)
+        if total > MAX_NAMESPACE_BYTES:
+            raise NamespaceFullError(
+                f"a namespace holds at most {MAX_NAMESPACE_BYTES // 2**30} GiB of bundles"
+            )
+
+
+async def slices(pool: Pool, digest: str) -> AsyncIterator[bytes]:
+    """A blob, a little at a time: a thousand runs may ask for one at once."""
+    for start in count(1, SLICE_BYTES):
+        query = "select substring(data from $2 for $3) from blobs where hash = $1"
+        if not (piece := await pool.fetchval(query, digest, start, SLICE_BYTES)):
+            return
+        yield piece
