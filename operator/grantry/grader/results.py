@@ -9,6 +9,7 @@ from pydantic import JsonValue
 from grantry.api.fields import Model
 from grantry.pod.folders import open_regular
 from grantry.protocol.checks import MAX_RESULT_BYTES
+from grantry.protocol.scratch import NOT_WRITTEN
 
 MAX_DEPTH = 64
 
@@ -56,7 +57,7 @@ def read_json(path: Path) -> JsonValue:
         with open_regular(path) as file:
             content = file.read(MAX_RESULT_BYTES + 1)
     except FileNotFoundError:
-        raise UnusableError("was not written") from None
+        raise UnusableError(NOT_WRITTEN) from None
     except OSError:
         raise UnusableError("is not a readable, regular file") from None
     if len(content) > MAX_RESULT_BYTES:

@@ -9,6 +9,7 @@ MAX_URL_LENGTH = 16_384
 _MAX_ENCODINGS = 8
 _NAME = re.compile(r"([a-z0-9_-]+\.)*(?!([0-9]+|0x[0-9a-f]*)$)[a-z0-9_-]+")  # 0x7f.1 is not a name
 _PARAMETERS = re.compile(r";[^/]*")
+_LINK = re.compile(r"(?<![\w.-])(?:[\w-]+\.)+[a-z]{2,}/[^\s<>\"'(){}\[\],;]*", re.IGNORECASE)
 _SLASHES = re.compile(r"[/\\]+")
 
 
@@ -93,6 +94,11 @@ def requested(host: str, target: str) -> Url:
         raise MalformedUrlError("its path must start with `/` and hold no `#`")
     path, _, query = target.partition("?")
     return Url(site_of(host_name(host)), _readings(path), folded(query))
+
+
+def links_in(text: str) -> list[str]:
+    """What looks like a host and a path, without its scheme."""
+    return [link.rstrip(".:") for link in _LINK.findall(text)]
 
 
 def parse(url: str) -> Url:

@@ -24,6 +24,7 @@ REPORTS_MOUNT = "/grantry-report"
 
 RESULT_FILE = "result.json"
 REPORT_FILE = "step.json"
+NOT_WRITTEN = "was not written"  # in the problem of a grading whose grader ended well with no result
 
 
 def has_steps(grader: Grader) -> bool:

@@ -1,0 +1,62 @@
+"""Reads and writes the text and YAML files of a task."""
+
+from collections.abc import Hashable, Iterable
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from grantry.cli.errors import PluginError
+
+MAX_DOCUMENT_BYTES = 4 * 2**20
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        """A second `block:` must not quietly replace the first."""
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+def read_text(file: Path) -> str:
+    if file.stat().st_size > MAX_DOCUMENT_BYTES:
+        raise PluginError(f"{file} is larger than {MAX_DOCUMENT_BYTES // 2**20} MiB.")
+    try:
+        text = file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise PluginError(f"{file} is not UTF-8 at byte {error.start}. Save it as UTF-8.") from None
+    if "\0" in text:
+        raise PluginError(f"{file} is not UTF-8 text: it holds NUL bytes. Save it as UTF-8.")
+    return text
+
+
+def read_yaml(file: Path) -> Any:
+    """None for an empty file."""
+    try:
+        documents = [each for each in yaml.load_all(read_text(file), _Loader) if each is not None]
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise PluginError(f"{file} is not valid YAML: {error}") from None
+    if len(documents) > 1:
+        raise PluginError(f"{file} holds {len(documents)} YAML documents, and must hold one.")
+    return next(iter(documents), None)
+
+
+def write_yaml(file: Path, comment: str, documents: Iterable[Any]) -> None:
+    header = "".join(f"# {line}".rstrip() + "\n" for line in comment.splitlines())
+    text = yaml.dump_all(documents, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
+    file.write_text(header + text, encoding="utf-8")

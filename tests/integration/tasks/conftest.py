@@ -1,0 +1,1 @@
+from tests.support.plugin import plugin  # noqa: F401

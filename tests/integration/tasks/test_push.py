@@ -1,0 +1,54 @@
+import hashlib
+import random
+
+import pytest
+
+from grantry.pod.folders import unpack
+from grantry.store import bundles
+from tests.support.task_folders import task_folder
+
+LARGE = random.Random(0).randbytes(1_500_000).hex()  # more than one slice
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return task_folder(tmp_path / "pebbles", {"starter/data/a.txt": LARGE, "grader/grade.py": "pass"})
+
+
+async def test_a_push_uploads_once_and_only_what_changed(plugin, pool, folder, tmp_path):
+    assert await plugin("task", "push", folder) == "researchtask/pebbles created\n"
+    assert await plugin("task", "push", folder) == "researchtask/pebbles unchanged\n"
+    (folder / "grader/grade.py").write_text("print()")
+    assert await plugin.json("task", "push", folder) == {"pebbles": "configured"}
+    assert await pool.fetchval("select count(*) from bundles") == 3
+
+    digest = plugin.find("researchtasks", "pebbles")["spec"]["files"]["bundle"]
+    unpack(b"".join([each async for each in bundles.slices(pool, digest)]), tmp_path / "out", limit=2**30)
+    assert (tmp_path / "out/data/a.txt").read_text() == LARGE
+
+
+async def test_another_namespace_learns_nothing_from_a_hash(plugin, pool, folder):
+    await plugin("task", "push", folder)
+    digest = plugin.find("researchtasks", "pebbles")["spec"]["grader"]["files"]["bundle"]
+    path = f"/bundles/{digest}"
+    assert await (await plugin.ask(path, namespace="team-b")).json() == {"held": False}
+    assert (await plugin.ask(path, "PUT", "team-b", data=b"a guess")).status == 400
+    assert [await bundles.has(pool, each, digest) for each in ("team-a", "team-b")] == [True, False]
+
+    await plugin("-n", "team-b", "task", "push", folder)
+    assert await bundles.has(pool, "team-b", digest)
+    assert await pool.fetchval("select count(*) from blobs") == 2
+
+
+async def test_a_full_namespace_keeps_nothing_more_and_gets_no_task(plugin, pool, folder, monkeypatch):
+    monkeypatch.setattr(bundles, "MAX_NAMESPACE_BYTES", 1000)
+    assert "The bundle was not kept" in (await plugin.attempt("task", "push", folder)).stderr
+    assert (await pool.fetchval("select count(*) from blobs"), plugin.find("researchtasks", "pebbles")) == (
+        0,
+        None,
+    )
+
+
+async def test_a_pass_for_reading_cannot_upload(plugin):
+    path = f"/bundles/{hashlib.sha256(b'x').hexdigest()}"
+    assert (await plugin.ask(path, "PUT", headers=plugin.new_pass(), data=b"x")).status == 403
