@@ -96,6 +96,13 @@ spec:
                     - message: 'must be the name of an object: lower-case letters, digits, ''-'' and ''.'''
                       rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
                     description: A ConfigMap in this namespace; each key becomes a file.
+                  bundle:
+                    maxLength: 64
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a SHA-256 in lower-case hex
+                      rule: self.matches('^[0-9a-f]{64}$')
+                    description: A folder that `kubectl grantry task push` uploaded to this namespace.
                   path:
                     maxLength: 500
                     minLength: 1
@@ -118,8 +125,8 @@ spec:
                     type: array
                 type: object
                 x-kubernetes-validations:
-                - message: give one of configMap and path
-                  rule: has(self.configMap) != has(self.path)
+                - message: give one of configMap, bundle and path
+                  rule: '[has(self.configMap), has(self.bundle), has(self.path)].exists_one(given, given)'
                 - message: image goes with path
                   rule: has(self.path) || !has(self.image)
                 - message: path must be absolute
@@ -146,6 +153,13 @@ spec:
                         - message: 'must be the name of an object: lower-case letters, digits, ''-'' and ''.'''
                           rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$')
                         description: A ConfigMap in this namespace; each key becomes a file.
+                      bundle:
+                        maxLength: 64
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a SHA-256 in lower-case hex
+                          rule: self.matches('^[0-9a-f]{64}$')
+                        description: A folder that `kubectl grantry task push` uploaded to this namespace.
                       path:
                         maxLength: 500
                         minLength: 1
@@ -168,8 +182,8 @@ spec:
                         type: array
                     type: object
                     x-kubernetes-validations:
-                    - message: give one of configMap and path
-                      rule: has(self.configMap) != has(self.path)
+                    - message: give one of configMap, bundle and path
+                      rule: '[has(self.configMap), has(self.bundle), has(self.path)].exists_one(given, given)'
                     - message: image goes with path
                       rule: has(self.path) || !has(self.image)
                     - message: path must be absolute
