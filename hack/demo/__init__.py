@@ -1,1 +1,1 @@
-"""`make demo`: one call, from `kubectl apply` to audited results."""
+"""`make demo` and `make demo-campaign`: calls, from `kubectl apply` to audited results."""

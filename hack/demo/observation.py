@@ -1,14 +1,14 @@
-"""What the demo's namespace holds at one moment, and what has changed since the last."""
+"""What a demo's namespace holds of one call, at one moment."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from grantry.api.call import Call
-from grantry.api.city import City
 from grantry.api.grant import Grant
 from grantry.api.proposal import Proposal
 from grantry.api.resource import Condition, Resource
 from grantry.api.run import ResearchRun
+from grantry.manifests.names import CALL
 from hack.cluster.kubectl import Object
 
 
@@ -28,18 +28,21 @@ def explanation(resource: Resource) -> str:
 
 @dataclass(frozen=True)
 class Observation:
-    city: City
     call: Call
     proposals: list[Proposal]
     grants: list[Grant]
     runs: list[ResearchRun]
 
     @classmethod
-    def of(cls, objects: list[Object]) -> "Observation":
+    def of(cls, objects: list[Object], call: str) -> "Observation":
         def every[R: Resource](kind: type[R]) -> list[R]:
             return [kind.model_validate(found) for found in objects if found["kind"] == kind.__name__]
 
-        return cls(every(City)[0], every(Call)[0], every(Proposal), every(Grant), every(ResearchRun))
+        def of_call[R: Resource](kind: type[R]) -> list[R]:
+            return [each for each in every(kind) if each.metadata.labels.get(CALL) == call]
+
+        (held,) = (each for each in every(Call) if each.name == call)
+        return cls(held, of_call(Proposal), of_call(Grant), of_call(ResearchRun))
 
     def states(self) -> Iterator[tuple[str, str]]:
         """Each object's name, and a line about it that changes when there is news."""

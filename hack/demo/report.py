@@ -55,7 +55,7 @@ def _awards(seen: Observation) -> Iterator[Row]:
 def _results(seen: Observation) -> Iterator[Row]:
     for run in seen.runs:
         status, result, paper = run.status, run.status.result, run.status.paper
-        claim = f"{paper.outcome}: {paper.title}" if paper else explanation(run)
+        claim = f"{paper.verification or paper.outcome}: {paper.title}" if paper else explanation(run)
         score = f"{result.normalized:.3f}" if result else None
         improved = ("yes" if result.improved else "no") if result else None
         yield run.name, status.stop_reason or status.phase, claim, score, improved, status.verdict
