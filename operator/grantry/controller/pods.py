@@ -7,6 +7,7 @@ from grantry.controller.world import World, now
 from grantry.kube.client import PODS, Json
 from grantry.lifecycle.pods import INTERRUPTED, INTERRUPTED_DETAIL, PodView, Trouble
 from grantry.manifests import names
+from grantry.protocol.couriers import COURIER_STAGE
 from grantry.store import runs
 
 
@@ -22,9 +23,15 @@ async def stop(world: World, pod: PodView, why: Trouble) -> None:
         await world.kube.delete(PODS, pod.namespace, pod.name)
 
 
+def _run_pod(world: World, key: Key) -> PodView | None:
+    """A courier is not a run's to pay for: the platform does."""
+    pod = world.cache.pods.get(key.namespace, key.name)
+    return pod if pod and pod.labels.get(names.STAGE) != COURIER_STAGE else None
+
+
 async def brake(world: World, key: Key) -> None:
     """Stops the pods of a city that may spend nothing. It reads no database, and has workers of its own."""
-    if not (pod := world.cache.pods.get(key.namespace, key.name)) or pod.terminal:
+    if not (pod := _run_pod(world, key)) or pod.terminal:
         return
     why = pod.interruption
     cities = world.cache.cities.under(pod.labels.get(names.HOME, ""))
@@ -36,7 +43,7 @@ async def brake(world: World, key: Key) -> None:
 
 
 async def reconcile(world: World, key: Key) -> None:
-    if not (pod := world.cache.pods.get(key.namespace, key.name)):
+    if not (pod := _run_pod(world, key)):
         return
     metadata = pod.raw["metadata"]
     if pod.terminal and names.FINALIZER not in metadata.get("finalizers", []):

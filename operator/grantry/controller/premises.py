@@ -8,7 +8,8 @@ from grantry.controller.requirements import require_datasets
 from grantry.controller.world import World
 from grantry.kube.client import CLAIMS, NAMESPACES, POLICIES, QUOTAS, SECRETS, VOLUMES, Json, quantity
 from grantry.manifests import namespaces
-from grantry.store import grants
+from grantry.manifests.couriers import DEMAND as COURIER_DEMAND
+from grantry.store import couriers, grants
 
 _PULL_SECRETS = Path("/etc/grantry/pull-secrets")
 _DOCKER_CONFIG = ".dockerconfigjson"
@@ -44,6 +45,8 @@ async def _furnish(world: World, record: grants.GrantRecord, labels: dict[str, s
 async def keep(world: World, grant_id: int, record: grants.GrantRecord, labels: dict[str, str]) -> None:
     """The quota is made last, and no pod starts without it, so it stands for the whole namespace."""
     hard = namespaces.allowance(await grants.run_plans(world.db, grant_id), record.snapshot, world.settings)
+    if at_work := await couriers.at_work(world.db, grant_id):
+        hard |= {each: hard.get(each, 0) + at_work * amount for each, amount in COURIER_DEMAND.items()}
     wanted = namespaces.quota(record.namespace, labels, hard)
     if not (quota := world.cache.quotas.get(record.namespace, namespaces.QUOTA)):
         await _furnish(world, record, labels)

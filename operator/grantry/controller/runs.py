@@ -2,7 +2,7 @@
 
 from grantry.api.grant import Grant
 from grantry.api.run import ResearchRun, RunStatus
-from grantry.controller import funding, library, pods
+from grantry.controller import couriers, funding, library, pods
 from grantry.controller.attempts import Site
 from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked, explain, report, set_finalizer
@@ -121,6 +121,7 @@ async def _show(
     await report(
         world, run, status, final_readiness(step, record.conclusion, record.grading, record.inspection)
     )
+    await couriers.follow(site, run)
 
 
 async def reconcile(world: World, key: Key) -> None:

@@ -98,6 +98,11 @@ class PodView:
         return _time(self._status.get("startTime"))
 
     @property
+    def address(self) -> str | None:
+        """Once it is ready."""
+        return self._status.get("podIP") if self._condition("Ready").get("status") == "True" else None
+
+    @property
     def deleted(self) -> bool:
         return "deletionTimestamp" in self.raw["metadata"]
 

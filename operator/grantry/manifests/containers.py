@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from grantry.api.settings import Settings
 from grantry.manifests.launch import (
     OUR_MEMORY,
     OUR_MILLICPUS,
@@ -124,21 +125,26 @@ def _container(
     }
 
 
+def our_program(
+    settings: Settings, name: str, arguments: Sequence[str], env: list[Json], mounts: list[Json]
+) -> Json:
+    """Runs `python -m ARGUMENTS` in Grantry's image."""
+    command = ["python", "-I", "-u", "-m", *arguments]
+    resources = _resources(OUR_MILLICPUS, OUR_MILLICPUS_REQUESTED, OUR_MEMORY, OUR_SCRATCH)
+    container = _container(name, settings.images.grantry, command, env, mounts, resources)
+    container["securityContext"]["readOnlyRootFilesystem"] = True
+    return container | {"imagePullPolicy": settings.images.pull_policy}
+
+
 def our_container(
     launch: Launch, name: str, module: str, *arguments: str, mounts: Sequence[Json] = ()
 ) -> Json:
-    """Runs `python -m module` in Grantry's image, with the stage's token."""
+    """One of our programs, with the stage's token."""
     times = {paths.POD_SECONDS_VARIABLE: launch.seconds, paths.WORK_SECONDS_VARIABLE: launch.work_seconds}
-    container = _container(
-        name,
-        launch.settings.images.grantry,
-        ["python", "-I", "-u", "-m", module, *arguments],
-        [token_variable(launch, paths.TOKEN_VARIABLE, launch.stage), *variables(times)],
-        [mount(TOOLS_VOLUME, paths.TOOLS), *mounts],
-        _resources(OUR_MILLICPUS, OUR_MILLICPUS_REQUESTED, OUR_MEMORY, OUR_SCRATCH),
+    env = [token_variable(launch, paths.TOKEN_VARIABLE, launch.stage), *variables(times)]
+    return our_program(
+        launch.settings, name, [module, *arguments], env, [mount(TOOLS_VOLUME, paths.TOOLS), *mounts]
     )
-    container["securityContext"]["readOnlyRootFilesystem"] = True
-    return container | {"imagePullPolicy": launch.settings.images.pull_policy}
 
 
 def gate(launch: Launch, module: str = "grantry.pod.gate", *, mounts: Sequence[Json] = ()) -> Json:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from grantry.api.settings import Settings
 from grantry.manifests.agent_pod import agent_pod
 from grantry.manifests.check_pods import grader_pod, inspector_pod
 from grantry.manifests.containers import SHARED_MEMORY_VOLUME, TOOLS_VOLUME, Json, PodParts
@@ -20,38 +21,15 @@ _PODS: dict[Stage, Callable[[Launch], PodParts]] = {
 }
 
 
-def job(launch: Launch) -> Json:
-    return {
-        "apiVersion": "batch/v1",
-        "kind": "Job",
-        "metadata": {"name": launch.name, "namespace": launch.namespace, "labels": launch.labels},
-        "spec": {
-            "backoffLimit": 0,  # a second pod would get a whole new deadline
-            "ttlSecondsAfterFinished": 86_400,
-            "template": {
-                "metadata": {"labels": launch.labels, "finalizers": [FINALIZER]},
-                "spec": _pod_spec(launch, _PODS[launch.stage](launch)),
-            },
-        },
-    }
-
-
-def _pod_spec(launch: Launch, parts: PodParts) -> Json:
-    settings, pod = launch.settings, launch.pod
-    doors = {GATEWAY_HOST: launch.gateway_address}
-    if launch.stage == "agent" and launch.proxy_address:
-        doors[PROXY_HOST] = launch.proxy_address
-    # Shared memory outlives a container and counts as its memory: if it could fill, none could restart.
-    shared_memory = {"medium": "Memory", "sizeLimit": str(pod.memory // 2)}
-    spec = {
+def one_pod_job(name: str, namespace: str, metadata: Json, pod: Json, settings: Settings) -> Json:
+    """Adds what confines every pod in a grant's namespace. `metadata` is the pod's."""
+    confined = {
         "restartPolicy": "Never",
-        "activeDeadlineSeconds": launch.seconds,
         "terminationGracePeriodSeconds": GRACE_SECONDS,
         "automountServiceAccountToken": False,
         "enableServiceLinks": False,
         "dnsPolicy": "None",
         "dnsConfig": {"nameservers": ["127.0.0.1"]},  # an empty list is refused
-        "hostAliases": [{"ip": address, "hostnames": [host]} for host, address in doors.items()],
         "securityContext": {
             "runAsNonRoot": True,
             "runAsUser": USER_ID,
@@ -60,6 +38,36 @@ def _pod_spec(launch: Launch, parts: PodParts) -> Json:
             "fsGroupChangePolicy": "OnRootMismatch",
             "seccompProfile": {"type": "RuntimeDefault"},
         },
+    }
+    rest = pod | {
+        "imagePullSecrets": [{"name": name} for name in settings.image_pull_secrets],
+        "runtimeClassName": settings.runtime_class_name,
+    }
+    return {
+        "apiVersion": "batch/v1",
+        "kind": "Job",
+        "metadata": {"name": name, "namespace": namespace, "labels": metadata["labels"]},
+        "spec": {
+            "backoffLimit": 0,  # a second pod would get a whole new deadline
+            "ttlSecondsAfterFinished": 86_400,
+            "template": {
+                "metadata": metadata,
+                "spec": {key: value for key, value in rest.items() if value not in (None, "", [], {})}
+                | confined,
+            },
+        },
+    }
+
+
+def job(launch: Launch) -> Json:
+    parts, doors = _PODS[launch.stage](launch), {GATEWAY_HOST: launch.gateway_address}
+    if launch.stage == "agent" and launch.proxy_address:
+        doors[PROXY_HOST] = launch.proxy_address
+    # Shared memory outlives a container and counts as its memory: if it could fill, none could restart.
+    shared_memory = {"medium": "Memory", "sizeLimit": str(launch.pod.memory // 2)}
+    pod = {
+        "activeDeadlineSeconds": launch.seconds,
+        "hostAliases": [{"ip": address, "hostnames": [host]} for host, address in doors.items()],
         "initContainers": parts.init,
         "containers": [parts.main],
         "volumes": [
@@ -67,11 +75,8 @@ def _pod_spec(launch: Launch, parts: PodParts) -> Json:
             {"name": SHARED_MEMORY_VOLUME, "emptyDir": shared_memory},
             *parts.volumes,
         ],
+        "nodeSelector": launch.pod.node_selector,
+        "tolerations": launch.pod.tolerations,
     }
-    optional = {
-        "imagePullSecrets": [{"name": name} for name in settings.image_pull_secrets],
-        "runtimeClassName": settings.runtime_class_name,
-        "nodeSelector": pod.node_selector,
-        "tolerations": pod.tolerations,
-    }
-    return spec | {key: value for key, value in optional.items() if value}
+    metadata = {"labels": launch.labels, "finalizers": [FINALIZER]}
+    return one_pod_job(launch.name, launch.namespace, metadata, pod, launch.settings)

@@ -26,24 +26,28 @@ def namespace(name: str, labels: dict[str, str]) -> Json:
     return _object("Namespace", name, None, labels | {"pod-security.kubernetes.io/enforce": "restricted"})
 
 
+def peer(component: str, settings: Settings) -> Json:
+    """The pods of one of Grantry's servers."""
+    return {
+        "namespaceSelector": {
+            "matchLabels": {"kubernetes.io/metadata.name": settings.installation.namespace}
+        },
+        "podSelector": {"matchLabels": {"app.kubernetes.io/component": component}},
+    }
+
+
+def network_policy(name: str, home: str, labels: dict[str, str], spec: Json) -> Json:
+    spec = spec | {"policyTypes": ["Ingress", "Egress"]}
+    return _object("NetworkPolicy", name, home, labels, apiVersion="networking.k8s.io/v1", spec=spec)
+
+
 def policies(name: str, labels: dict[str, str], settings: Settings) -> list[Json]:
     """All traffic is denied, but for every pod's to the gateway and an agent's to the proxy."""
 
     def policy(component: str, port: int, pods: dict[str, str]) -> Json:
-        door = {
-            "namespaceSelector": {
-                "matchLabels": {"kubernetes.io/metadata.name": settings.installation.namespace}
-            },
-            "podSelector": {"matchLabels": {"app.kubernetes.io/component": component}},
-        }
-        spec = {
-            "podSelector": {"matchLabels": pods},
-            "policyTypes": ["Ingress", "Egress"],
-            "egress": [{"to": [door], "ports": [{"protocol": "TCP", "port": port}]}],
-        }
-        return _object(
-            "NetworkPolicy", f"only-{component}", name, labels, apiVersion="networking.k8s.io/v1", spec=spec
-        )
+        egress = [{"to": [peer(component, settings)], "ports": [{"protocol": "TCP", "port": port}]}]
+        spec = {"podSelector": {"matchLabels": pods}, "egress": egress}
+        return network_policy(f"only-{component}", name, labels, spec)
 
     return [policy("gateway", GATEWAY_PORT, {}), policy("proxy", PROXY_PORT, {names.STAGE: "agent"})]
 
