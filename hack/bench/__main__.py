@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import uvloop
 
-from hack.bench import comparison, egress, litellm, start, streams
+from hack.bench import comparison, egress, library, litellm, start, streams
 from hack.bench.cluster import new_namespace
 from hack.bench.isolation import enter_private_network
 from hack.bench.report import Table
@@ -24,6 +24,7 @@ SECTIONS: dict[str, Callable[[Postgres, Path], Coroutine[None, None, Table]]] = 
     "gateway": comparison.measure,
     "streams": streams.measure,
     "egress": egress.measure,
+    "library": library.measure,
 }
 # Each gets a new namespace of the local cluster. They come last, because even an idle cluster takes CPU.
 CLUSTER_SECTIONS: dict[str, Callable[[str], Table]] = {

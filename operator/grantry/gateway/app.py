@@ -8,7 +8,7 @@ from pathlib import Path
 from aiohttp import web
 
 from grantry.api.settings import Settings
-from grantry.gateway import checks, library, metrics, runs
+from grantry.gateway import checks, library, metrics, runs, telemetry
 from grantry.gateway.admission import ADMISSION, Admission
 from grantry.gateway.auth import POOL, SETTINGS
 from grantry.gateway.bodies import MAX_BODY
@@ -18,6 +18,7 @@ from grantry.gateway.models import Models
 from grantry.gateway.providers import KEYS, Provider
 from grantry.gateway.recording import Recorder
 from grantry.gateway.search.routes import routes as search_routes
+from grantry.gateway.tracing import TRACER, Tracer
 from grantry.gateway.turns import Turns
 from grantry.gateway.upstream import Upstream
 from grantry.store.database import Pool
@@ -29,6 +30,7 @@ DRAIN_SECONDS = 300.0
 ROUTES: list[web.RouteTableDef] = [
     runs.routes,
     checks.routes,
+    telemetry.routes,
     library.routes,
     search_routes,
 ]
@@ -65,7 +67,8 @@ def create_app(
             provider.refresh()
         except RefusalError as refusal:
             log.warning("%s", refusal)
-    models = Models(providers, admission, recorder)
+    tracer = Tracer() if settings.tracing.endpoint else None
+    models = Models(providers, admission, recorder, tracer)
 
     async def running(_: web.Application) -> AsyncIterator[None]:
         keepers: list[Books | Turns | Upstream] = [books, *turns.values()]
@@ -81,6 +84,11 @@ def create_app(
 
     app = web.Application(middlewares=[refusals], client_max_size=MAX_BODY)
     app[SETTINGS], app[POOL], app[ADMISSION] = settings, pool, admission
+    if tracer:
+        from grantry.gateway.collector import exporting  # brings in OpenTelemetry and protobuf
+
+        app[TRACER] = tracer
+        app.cleanup_ctx.append(exporting)
     app.cleanup_ctx.append(running)
     app.on_shutdown.append(lambda _: admission.drain(drain_seconds))
     app.router.add_get("/healthz", alive)
