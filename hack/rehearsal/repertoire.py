@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 HERE = Path(__file__).parent
+NOISE = 1  # percent: a smaller change is called no change
 
 
 class Idea(BaseModel):
@@ -25,6 +26,15 @@ class Idea(BaseModel):
     """Passages of the study's file, and what replaces them."""
 
 
+class Trial(BaseModel):
+    """A way to test another lab's finding."""
+
+    about: str
+    """A pattern that the skeptic's method matches."""
+    conditions: dict[str, str]
+    """The command that measures under each."""
+
+
 class Study(BaseModel):
     about: str
     """A pattern that the task's description matches."""
@@ -36,6 +46,19 @@ class Study(BaseModel):
     """The line that a prediction is about."""
     lower_is_better: bool
     ideas: list[Idea]
+    trials: list[Trial] = []
+
+    def gain(self, old: float, new: float) -> float:
+        """In percent."""
+        return 100 * (old - new if self.lower_is_better else new - old) / old
+
+    def outcome(self, old: float, new: float) -> str:
+        gain = self.gain(old, new)
+        return "Positive" if gain > NOISE else "Negative" if gain < -NOISE else "Inconclusive"
+
+    def conditions(self, method: str) -> dict[str, str]:
+        trial = next((each for each in self.trials if re.search(each.about, method, re.IGNORECASE)), None)
+        return trial.conditions if trial else {"on a fresh seed": self.command}
 
     def prediction(self, idea: Idea) -> str:
         direction = "below" if self.lower_is_better else "above"

@@ -4,20 +4,25 @@ import pytest
 from rich.console import Console
 
 from hack.demo import report
-from hack.demo.__main__ import check
 from hack.demo.observation import Observation
 from hack.demo.provider import Provider
+from hack.demo.stage import check
 from hack.layout import ROOT
 from hack.shell import HackError, run
 
 
 def resource(kind, spec, **status):
-    return {"kind": kind, "metadata": {"name": kind.lower()}, "spec": spec, "status": status}
+    return {
+        "kind": kind,
+        "metadata": {"name": kind.lower(), "labels": {"grantry.dev/call": "call"}},
+        "spec": spec,
+        "status": status,
+    }
 
 
 def observe(*others, phase="Completed"):
     call = resource("Call", {"city": "city", "brief": "Anything.", "budget": 1}, phase=phase)
-    return Observation.of([resource("City", {"pool": 1}), call, *others])
+    return Observation.of([call, *others], "call")
 
 
 def test_a_models_words_reach_the_terminal_as_text():

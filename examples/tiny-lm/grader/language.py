@@ -1,0 +1,1 @@
+../starter/language.py
