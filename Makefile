@@ -17,7 +17,7 @@ demo: tools ## Run a call from start to end on a local cluster; MODEL=gpt-5 uses
 	@$(PYTHON) -m hack.demo $(if $(MODEL),--model '$(MODEL)')
 
 demo-campaign: tools ## Run three calls that build on each other, with skeptics
-	@$(PYTHON) -m hack.demo.campaign
+	@$(PYTHON) -m hack.demo.campaign $(if $(MODEL),--model '$(MODEL)')
 
 up: tools ## Start the local cluster with the chart and the rehearsal model, or redeploy to it
 	@$(PYTHON) -m hack.cluster up
