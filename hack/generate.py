@@ -1,56 +1,39 @@
-"""Writes the CRDs, the chart's schema and the API reference. With --check, fails if they are out of date."""
+"""Writes the CRDs, the chart's schema and dashboards, and the references. --check fails if any is stale."""
 
 import argparse
 import json
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
 
 from grantry.api import crds
-from grantry.api.kinds import DEFINED, RESOURCES
+from grantry.api.kinds import DEFINED
+from grantry.cli import reference
+from hack.dashboards.boards import dashboards
+from hack.layout import ROOT
+from hack.references import api, metrics, values
 from hack.values_schema import SCHEMA_PATH, values_schema
 
-ROOT = Path(__file__).parent.parent
-NOTICE = "Generated from operator/grantry/api by `make generate`. Do not edit."
-
-
-def _rows(node: crds.Schema, path: str) -> Iterator[str]:
-    for name, field in node.get("properties", {}).items():
-        if name in ("conditions", "observedGeneration", "printed"):
-            continue
-        item, brackets = (field["items"], "[]") if field["type"] == "array" else (field, "")
-        kind = ", ".join(item.get("enum", [item["type"] + brackets]))
-        default = "required" if name in node.get("required", []) and path.startswith("spec") else ""
-        if "default" in field and item["type"] != "object":
-            default = f"`{json.dumps(field['default'])}`"
-        yield f"| `{path}.{name}` | {kind} | {default} | {field['description']} |"
-        yield from _rows(item, f"{path}.{name}{brackets}")
-
-
-def _reference() -> Iterator[str]:
-    yield f"<!-- {NOTICE} -->\n# API reference\n"
-    yield "Every kind is namespaced, in `grantry.dev/v1alpha1`, and listed by `kubectl get grantry`."
-    yield "Amounts are dollars. Bounds and cross-field rules are in `crds/`."
-    for resource in RESOURCES:
-        schema = crds.schema(resource)
-        yield f"\n## {resource.__name__}\n"
-        yield f"{schema['description']} Short name: `{resource.short_names[0]}`.\n"
-        if freeze := resource.freeze:
-            free = ", ".join(f"`{field}`" for field in (*freeze.raisable, *freeze.editable))
-            yield f"The spec is frozen once {freeze.when}." + (f" Except: {free}.\n" if free else "\n")
-        yield "| Field | Type | Default | Meaning |\n|---|---|---|---|"
-        for part in ("spec", "status"):
-            yield from _rows(schema["properties"][part], part)
+NOTICE = "Generated from {} by `make generate`. Do not edit."
 
 
 def generated_files() -> dict[Path, str]:
-    files = {ROOT / "docs/api.md": "\n".join(_reference()) + "\n", SCHEMA_PATH: values_schema()}
+    files = {SCHEMA_PATH: values_schema()}
+    for page, source, lines in (
+        ("api", "operator/grantry/api", api.lines()),
+        ("cli", "operator/grantry/cli", reference.render().splitlines()),
+        ("metrics", "the servers' declarations", metrics.lines()),
+        ("values", "operator/grantry/api/settings.py and hack/values_schema.py", values.lines()),
+    ):
+        files[ROOT / f"docs/{page}.md"] = "\n".join((f"<!-- {NOTICE.format(source)} -->", *lines, ""))
+    for name, text in dashboards().items():
+        files[ROOT / f"charts/grantry/files/dashboards/{name}.json"] = text
     for resource in DEFINED:
         # Through JSON, so that shared parts are written out and not as YAML aliases.
         definition = json.loads(json.dumps(crds.definition(resource)))
-        text = f"# {NOTICE}\n{yaml.safe_dump(definition, sort_keys=False, width=110)}"
+        text = f"# {NOTICE.format('operator/grantry/api')}\n"
+        text += yaml.safe_dump(definition, sort_keys=False, width=110)
         for folder in ("crds", "charts/grantry/files/crds"):
             files[ROOT / folder / f"{resource.plural}.yaml"] = text
     return files

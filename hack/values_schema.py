@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import Field, JsonValue
 
-from grantry.api.fields import Model, Size
+from grantry.api.fields import Model, ShortName, Size
 from grantry.api.settings import Images, Settings
 
 SCHEMA_PATH = Path(__file__).parents[1] / "charts/grantry/values.schema.json"
@@ -15,55 +15,114 @@ SCHEMA_PATH = Path(__file__).parents[1] / "charts/grantry/values.schema.json"
 
 class Part(Model):
     resources: dict[str, JsonValue] = {}
+    """Its container's requests and limits."""
     node_selector: dict[str, str] = {}
+    """As in a pod."""
     tolerations: list[dict[str, JsonValue]] = []
+    """As in a pod."""
     affinity: dict[str, JsonValue] = {}
+    """As in a pod."""
     priority_class_name: str = ""
+    """As in a pod."""
 
 
 class Replicated(Part):
     replicas: int = Field(ge=1)
+    """How many pods."""
 
 
 class Proxy(Replicated):
     enabled: bool
+    """Without it, runs reach no URL."""
     existing_ca_secret: str
+    """A kubernetes.io/tls Secret with the authority that it signs with. Empty: a hook makes one."""
 
 
 class Postgresql(Part):
     existing_secret: str
+    """A Secret with controllerUrl, gatewayUrl, proxyUrl and clerkUrl. Empty: the chart runs a server."""
     size: Size
+    """Of its volume. It cannot be changed here after the first install."""
     storage_class_name: str
+    """For its volume. Empty: the cluster's default."""
+
+
+class PrometheusObject(Model):
+    enabled: bool
+    """Needs the Prometheus operator's CRDs."""
+    labels: dict[str, str]
+    """Those that your Prometheus selects it by."""
+
+
+class ServiceMonitor(PrometheusObject):
+    interval: str = Field(pattern="^[0-9]+[sm]$")
+    """Between scrapes."""
+
+
+class Dashboards(Model):
+    enabled: bool
+    """Whether to make the ConfigMaps."""
+    labels: dict[str, str]
+    """Those that the sidecar selects them by."""
+    annotations: dict[str, str]
+    """Such as the one that names a folder."""
+    namespace: str
+    """Where to put them. Empty: in the release's."""
+
+
+class Monitoring(Model):
+    namespaces: list[ShortName]
+    """Where Prometheus runs. Only these and the release's can reach the metrics."""
+    service_monitor: ServiceMonitor
+    """Has Prometheus scrape the servers."""
+    prometheus_rule: PrometheusObject
+    """The alerts."""
+    dashboards: Dashboards
+    """ConfigMaps for Grafana's sidecar."""
 
 
 class Crds(Model):
     install: bool
+    """They are upgraded with the chart, and kept when it is uninstalled."""
 
 
 class ChartImages(Images):
     proxy: str
+    """The egress proxy."""
     postgresql: str
+    """For the chart's own server."""
     pull_policy: Literal["Always", "IfNotPresent", "Never"]
+    """For all of Grantry's images."""
 
 
 class Values(Settings):
     images: ChartImages
+    """What `make images push` publishes, and PostgreSQL."""
     controller: Part
+    """Reconciles the resources. The hooks' Jobs take its settings too."""
     gateway: Replicated
+    """Relays and bills every model call."""
     proxy: Proxy
+    """The runs' only way to a URL."""
     clerk: Replicated
+    """Answers `kubectl grantry` from the database."""
     postgresql: Postgresql
+    """Holds the ledger, the library and the runs' records."""
+    monitoring: Monitoring
+    """Prometheus and Grafana."""
     crds: Crds
+    """The resources' definitions."""
     global_: dict[str, JsonValue] = Field({}, alias="global")  # Helm adds it to a subchart
 
 
 def _for_helm(node: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
     """Inlined and strict, so that Helm's errors name the one key that is wrong, misspelt ones included."""
+    described = {"description": node["description"]} if "description" in node else {}
     if "$ref" in node:
-        return _for_helm(definitions[node["$ref"].rpartition("/")[2]], definitions)
+        return _for_helm(definitions[node["$ref"].rpartition("/")[2]], definitions) | described
     if {"type": "null"} in node.get("anyOf", []):
-        return _for_helm(node["anyOf"][0], definitions)
-    schema = {key: value for key, value in node.items() if key not in ("title", "default", "description")}
+        return _for_helm(node["anyOf"][0], definitions) | described
+    schema = {key: value for key, value in node.items() if key != "title"}
     for check in schema.pop("x-kubernetes-validations", []):
         schema["allOf"] = [
             {"pattern": pattern} for pattern in re.findall(r"matches\('(.*?)'\)", check["rule"])
@@ -90,7 +149,3 @@ def values_schema() -> str:
     values["models"]["additionalProperties"]["properties"]["baseUrl"]["pattern"] = r"^https?://\S+$"
     values["egress"]["properties"]["clusterNetworks"]["items"]["pattern"] = "^[0-9a-fA-F.:]+/[0-9]{1,3}$"
     return json.dumps({"$schema": "http://json-schema.org/draft-07/schema#"} | schema, indent=2) + "\n"
-
-
-if __name__ == "__main__":
-    SCHEMA_PATH.write_text(values_schema())

@@ -84,7 +84,7 @@ gateway:
 proxy:
   enabled: true  # without it, runs reach no URL
   replicas: 1
-  # A kubernetes.io/tls Secret with the authority that the proxy signs with. Empty: the chart makes one.
+  # A kubernetes.io/tls Secret with the authority that the proxy signs with. Empty: a hook makes one.
   existingCaSecret: ""
   resources:
     requests: {cpu: 50m, memory: 128Mi}
@@ -102,6 +102,15 @@ postgresql:
   resources:
     requests: {cpu: 100m, memory: 256Mi}
     limits: {memory: 2Gi}
+
+monitoring:
+  # Where Prometheus runs. The metrics cover every tenant, so no other namespace can reach them.
+  namespaces: [monitoring]
+  # For the Prometheus operator. The labels are those that your Prometheus selects by.
+  serviceMonitor: {enabled: false, labels: {}, interval: 30s}
+  prometheusRule: {enabled: false, labels: {}}
+  # ConfigMaps for Grafana's sidecar. With an empty namespace they are in the release's.
+  dashboards: {enabled: true, labels: {grafana_dashboard: "1"}, annotations: {}, namespace: ""}
 
 crds:
   install: true  # they are upgraded with the chart, and kept when it is uninstalled

@@ -12,7 +12,7 @@ from grantry.manifests.names import MANAGED_BY, MANAGER, NAMESPACE_PREFIX
 from tests.support.cluster import SYSTEM_NAMESPACE, KubectlError, pod
 from tests.support.rendering import render
 
-PARTS = ("controller", "gateway", "proxy", "clerk", "postgresql", "uninstall")
+PARTS = ("controller", "gateway", "proxy", "clerk", "postgresql", "setup", "test", "uninstall")
 CONTROLLER = f"{SYSTEM_NAMESPACE}:grantry-controller"
 ACCOUNTS = [*(f"{SYSTEM_NAMESPACE}:grantry-{part}" for part in PARTS), f"{NAMESPACE_PREFIX}any:default"]
 ENFORCE = "pod-security.kubernetes.io/enforce"

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from grantry.protocol.doors import CANARY_PORT, HEALTH_PORT
 from hack.cluster import chart
 from hack.cluster.kubectl import helm
 from tests.support import city as the
@@ -28,6 +29,39 @@ def test_every_pod_is_admitted_under_pod_security_restricted(cluster):
     assert (done.returncode, done.stderr) == (0, "")  # it warns of each pod that would be refused
 
 
+def test_the_hook_makes_the_secrets_once_as_argo_cd_would_run_it(cluster, kube, tmp_path):
+    image = cluster.system.get("deployment", the.CONTROLLER)["spec"]["template"]["spec"]["containers"][0][
+        "image"
+    ]
+    values = {"images": {"grantry": image}, "controller": {"resources": {"requests": {"memory": "64Mi"}}}}
+    objects = render(tmp_path, values, namespace=kube.namespace)
+    kube.kubectl("label", "namespace", kube.namespace, "pod-security.kubernetes.io/enforce=restricted")
+    seen = []
+    for _ in range(2):
+        kube.apply(
+            *(objects[f"{kind}/grantry-setup"] for kind in ("ServiceAccount", "Role", "RoleBinding", "Job"))
+        )
+        kube.wait("job", "grantry-setup", lambda job: job["status"]["succeeded"])
+        kube.delete("job", "grantry-setup")
+        seen.append({each["metadata"]["name"]: each["data"] for each in kube.list("secrets")})
+    assert seen[0] == seen[1]
+    assert seen[0].keys() == {"grantry-postgresql", "grantry-proxy-ca"}
+
+
+def test_a_tenant_cannot_read_the_metrics(cluster, kube):
+    """The canary's port, on the same pods, is the control."""
+    kube.apply(pod("tenant"))
+    kube.wait("pod", "tenant", "Running")
+    address = cluster.system.get("service", "grantry-gateway")["spec"]["clusterIP"]
+
+    def connects(port):
+        code = f"import socket; socket.create_connection(('{address}', {port}), 2)"
+        return kube.attempt("exec", "tenant", "--", "python", "-c", code).returncode == 0
+
+    kube.eventually(lambda: connects(CANARY_PORT), "the canary to answer")
+    assert not connects(HEALTH_PORT)
+
+
 @pytest.mark.disruptive
 def test_upgrading_uninstalling_and_installing_again_lose_nothing_and_leave_nothing_stuck(cluster, kube):
     def secrets():
@@ -46,8 +80,19 @@ def test_upgrading_uninstalling_and_installing_again_lose_nothing_and_leave_noth
     release = [chart.RELEASE, "--namespace", chart.NAMESPACE]
     values = json.loads(helm("get", "values", *release, "--output=json"))
 
-    chart.install(values)
-    assert secrets() == kept
+    def pods():
+        return [(each["metadata"]["uid"], phase(each)) for each in the.agent_pods(kube, "kept-0")]
+
+    def controllers():
+        found = cluster.system.list("pods", "app.kubernetes.io/component=controller")
+        return {each["metadata"]["uid"] for each in found}
+
+    # An upgrade that restarts every server leaves the run in its pod.
+    working, replaced = pods(), controllers()
+    chart.install(values, {"workspaceRetention": "31d"})
+    assert controllers().isdisjoint(replaced)
+    assert "Phase:          Succeeded" in helm("test", *release)
+    assert (secrets(), pods()) == (kept, working)
     try:
         helm("uninstall", *release, "--wait")
         kube.delete("grant", "left")  # a finalizer would hold it for ever

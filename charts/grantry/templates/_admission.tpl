@@ -19,7 +19,7 @@ since the controller could start a pod with one. */}}
 {{- define "grantry.policyOnOurselves" -}}
 {{- $root := first . }}
 {{- $accounts := list }}
-{{- range list "controller" "gateway" "proxy" "clerk" "postgresql" "uninstall" }}
+{{- range list "controller" "gateway" "proxy" "clerk" "postgresql" "setup" "test" "uninstall" }}
 {{- $accounts = append $accounts (printf "system:serviceaccount:%s:%s-%s" $root.Release.Namespace $root.Release.Name .) }}
 {{- end -}}
 {{ include "grantry.policy" . }}

@@ -36,9 +36,10 @@ namespace: {{ (first .).Release.Namespace | quote }}
 {{/* The plurals of the kinds that `kubectl get grantry` lists, as a YAML list. Takes a suffix too. */}}
 {{- define "grantry.kinds" -}}
 {{- $kinds := list }}
-{{- range $_, $file := (first .).Files.Glob "files/crds/*.yaml" }}
-{{- $names := (toString $file | fromYaml).spec.names }}
-{{- if $names.categories }}{{ $kinds = append $kinds (print $names.plural (last $)) }}{{ end }}
+{{- range $path, $file := (first .).Files.Glob "files/crds/*.yaml" }}
+{{- if toString $file | contains "categories:\n    - grantry\n" }}
+{{- $kinds = append $kinds (print (base $path | trimSuffix ".yaml") (last $)) }}
+{{- end }}
 {{- end -}}
 [{{ join ", " $kinds }}]
 {{- end }}

@@ -5,7 +5,7 @@
 {{- $component := last . }}
 {{- $user := eq $component "postgresql" | ternary 999 10001 -}}
 serviceAccountName: {{ $root.Release.Name }}-{{ $component }}
-automountServiceAccountToken: {{ has $component (list "controller" "clerk" "uninstall") }}
+automountServiceAccountToken: {{ has $component (list "controller" "clerk" "setup" "uninstall") }}
 enableServiceLinks: false
 securityContext:
   runAsNonRoot: true
@@ -20,7 +20,8 @@ imagePullSecrets:
   - name: {{ quote . }}
   {{- end }}
 {{- end }}
-{{- $values := get $root.Values (eq $component "uninstall" | ternary "controller" $component) }}
+{{- /* The hooks go where the controller does. */}}
+{{- $values := get $root.Values $component | default $root.Values.controller }}
 {{- with pick $values "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
 {{ toYaml . }}
 {{- end }}

@@ -57,13 +57,19 @@
         request.resource.group == 'coordination.k8s.io' &&
         request.?namespace.orValue('') == '{{ .Release.Namespace }}' &&
         request.?name.orValue('') == '{{ .Release.Name }}-controller'
+    - name: generatedSecret
+      expression: >-
+        request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:{{ .Release.Name }}-setup' &&
+        request.operation == 'CREATE' && request.resource.resource == 'secrets' &&
+        request.?namespace.orValue('') == '{{ .Release.Namespace }}' &&
+        request.?name.orValue('') in ['{{ .Release.Name }}-postgresql', '{{ .Release.Name }}-proxy-ca']
     - name: inRunNamespace
       expression: >-
         request.resource.group in ['', 'batch', 'networking.k8s.io'] &&
         request.resource.resource != 'namespaces' && request.?namespace.orValue('') != '' &&
         {{- include "grantry.isRunNamespace" "namespaceObject.metadata" | nindent 8 }}
   validations:
-    - expression: variables.ownLease || variables.inRunNamespace
+    - expression: variables.ownLease || variables.generatedSecret || variables.inRunNamespace
       message: Grantry writes workloads only, and only in the namespaces that it made for runs.
       reason: Forbidden
 ---

@@ -1,6 +1,14 @@
 {{- $controller := list . "controller" -}}
 {{ include "grantry.serviceAccount" $controller }}
 ---
+apiVersion: v1
+kind: Service
+metadata: {{- include "grantry.metadata" $controller | nindent 2 }}
+spec:
+  selector: {{- include "grantry.selector" $controller | nindent 4 }}
+  ports:
+    - {name: health, port: 9090}
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata: {{- include "grantry.metadata" $controller | nindent 2 }}

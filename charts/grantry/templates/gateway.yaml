@@ -11,6 +11,7 @@ spec:
   ports:
     - {name: gateway, port: 8080}
     - {name: canary, port: 8081}
+    - {name: health, port: 9090}
 ---
 apiVersion: apps/v1
 kind: Deployment

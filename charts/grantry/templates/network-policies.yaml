@@ -9,11 +9,13 @@ spec:
   policyTypes: [Ingress{{ if eq (last .) "postgresql" }}, Egress{{ end }}]
   ingress:
     {{- if ne (last .) "postgresql" }}
-    - ports: [{port: 9090}]  # health and metrics, for anyone but runs
+    - ports: [{port: 9090}]  # the metrics name every tenant's calls and spending
       from:
         - namespaceSelector:
             matchExpressions:
-              - {key: app.kubernetes.io/managed-by, operator: NotIn, values: [grantry]}
+              - key: kubernetes.io/metadata.name
+                operator: In
+                values: {{ append (first .).Values.monitoring.namespaces (first .).Release.Namespace | uniq | toJson }}
     {{- end }}
 {{- end -}}
 

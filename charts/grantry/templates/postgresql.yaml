@@ -1,23 +1,7 @@
 {{- if not .Values.postgresql.existingSecret }}
 {{- $postgresql := list . "postgresql" }}
-{{- $name := include "grantry.databaseSecret" . }}
-{{- $roles := dict "controller" "grantry" "gateway" "grantry_gateway" "proxy" "grantry_proxy" "clerk" "grantry_clerk" }}
-{{- $earlier := (lookup "v1" "Secret" .Release.Namespace $name).data | default dict }}
-{{- $secret := dict }}
-{{- range $program, $role := $roles }}
-  {{- $password := get $earlier (print $program "Password") | b64dec | default (randAlphaNum 32) }}
-  {{- $url := printf "postgresql://%s:%s@%s.%s.svc:5432/grantry" $role $password $name $.Release.Namespace }}
-  {{- $_ := set $secret (print $program "Password") (b64enc $password) }}
-  {{- $_ = set $secret (print $program "Url") (b64enc $url) }}
-{{- end -}}
+{{- $name := include "grantry.databaseSecret" . -}}
 {{ include "grantry.serviceAccount" $postgresql }}
----
-apiVersion: v1
-kind: Secret
-metadata: {{- include "grantry.metadata" $postgresql | nindent 2 }}
-  annotations:
-    helm.sh/resource-policy: keep
-data: {{- toYaml $secret | nindent 2 }}
 ---
 apiVersion: v1
 kind: Service
@@ -52,7 +36,7 @@ spec:
             - {name: PGDATA, value: /data/postgresql}
             - {name: PGHOST, value: /tmp}
             - {name: PGUSER, value: postgres}
-            {{- range $program, $_ := $roles }}
+            {{- range $program := list "clerk" "controller" "gateway" "proxy" }}
             - name: {{ upper $program }}_PASSWORD
               valueFrom:
                 secretKeyRef: {name: {{ $name }}, key: {{ $program }}Password}

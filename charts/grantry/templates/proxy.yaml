@@ -4,23 +4,6 @@
 {{ include "grantry.serviceAccount" $proxy }}
 ---
 {{ include "grantry.disruptionBudget" $proxy }}
-{{- if not .Values.proxy.existingCaSecret }}
----
-apiVersion: v1
-kind: Secret
-type: kubernetes.io/tls
-metadata: {{- include "grantry.metadata" (list . "proxy-ca") | nindent 2 }}
-  annotations:
-    helm.sh/resource-policy: keep
-data:
-  {{- with (lookup "v1" "Secret" .Release.Namespace $caSecret).data }}
-  {{- toYaml . | nindent 2 }}
-  {{- else }}
-  {{- $ca := genCA "Grantry egress proxy" 3650 }}
-  tls.crt: {{ b64enc $ca.Cert }}
-  tls.key: {{ b64enc $ca.Key }}
-  {{- end }}
-{{- end }}
 ---
 apiVersion: v1
 kind: Service
@@ -29,6 +12,7 @@ spec:
   selector: {{- include "grantry.selector" $proxy | nindent 4 }}
   ports:
     - {name: proxy, port: 3128}
+    - {name: health, port: 9090}
 ---
 apiVersion: apps/v1
 kind: Deployment

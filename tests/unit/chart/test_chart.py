@@ -3,8 +3,9 @@ import json
 import pytest
 import yaml
 
-from grantry.api.kinds import RESOURCES
+from grantry.api.kinds import DEFINED, RESOURCES
 from grantry.api.settings import Settings
+from grantry.controller.hooks.generated import passwords
 from grantry.manifests.names import NAMESPACE_PREFIX
 from grantry.protocol import doors
 from hack.cluster.chart import CHART
@@ -26,8 +27,12 @@ FULL = {
         "extraCaSecret": {"name": "mirror-ca", "key": "ca.crt"},
     },
     "imagePullSecrets": ["registry"],
+    "monitoring": {
+        "serviceMonitor": {"enabled": True, "labels": {"release": "stack"}},
+        "prometheusRule": {"enabled": True},
+    },
 }
-SERVERS = ("controller", "gateway", "proxy")
+SERVERS = ("controller", "gateway", "proxy", "clerk")
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +53,11 @@ def settings(objects):
 
 def template(objects, server):
     return objects[f"Deployment/grantry-{server}"]["spec"]["template"]
+
+
+def hook(objects, name):
+    """The arguments of its Job."""
+    return objects[f"Job/grantry-{name}"]["spec"]["template"]["spec"]["containers"][0]["command"][4:]
 
 
 def secrets_given(objects, server):
@@ -105,8 +115,9 @@ def test_each_server_is_given_only_its_own_secrets(full):
         "extra-ca.crt": "mirror-ca/ca.crt",
         "tokens/huggingFace": "hub/token",
     }
+    assert secrets_given(full, "clerk") == {"env": "grantry-postgresql/clerkUrl"}
     mounts = [template(full, server)["spec"]["automountServiceAccountToken"] for server in SERVERS]
-    assert mounts == [True, False, False]
+    assert mounts == [True, False, False, True]
 
 
 def test_the_chart_and_the_code_agree_on_ports_and_names(full):
@@ -125,12 +136,46 @@ def test_the_chart_and_the_code_agree_on_ports_and_names(full):
         }
 
 
-def test_definitions_and_generated_secrets_outlive_the_release(default):
+def test_definitions_outlive_the_release(default):
     kept = {
         name for name, found in default.items() if "keep" in found["metadata"].get("annotations", {}).values()
     }
-    definitions = {f"CustomResourceDefinition/{resource.plural}.grantry.dev" for resource in RESOURCES}
-    assert kept == definitions | {"Secret/grantry-postgresql", "Secret/grantry-proxy-ca"}
+    assert kept == {f"CustomResourceDefinition/{resource.plural}.grantry.dev" for resource in DEFINED}
+
+
+def test_two_renderings_are_the_same_and_a_hook_makes_the_secrets(default, tmp_path):
+    assert render(tmp_path, {}) == default
+    assert not [name for name in default if name.startswith("Secret/")]
+    assert hook(default, "setup") == [
+        "grantry-system",
+        "--authority=grantry-proxy-ca",
+        "--database=grantry-postgresql",
+    ]
+    database = default["StatefulSet/grantry-postgresql"]["spec"]["template"]["spec"]["containers"][0]
+    needed = {each["valueFrom"]["secretKeyRef"]["key"] for each in database["env"] if "valueFrom" in each}
+    needed |= {secrets_given(default, server)["env"].partition("/")[2] for server in SERVERS}
+    assert needed == passwords("host").keys()
+
+
+def test_prometheus_is_pointed_at_every_server_and_keeps_the_cities_namespaces(default, full):
+    assert not [name for name in default if name.startswith(("ServiceMonitor", "PrometheusRule"))]
+    monitor = full["ServiceMonitor/grantry-servers"]
+    assert monitor["metadata"]["labels"]["release"] == "stack"
+    [endpoint] = monitor["spec"]["endpoints"]
+    assert endpoint["honorLabels"]
+    for server in SERVERS:
+        service = full[f"Service/grantry-{server}"]
+        assert monitor["spec"]["selector"]["matchLabels"].items() <= service["metadata"]["labels"].items()
+        assert {"name": endpoint["port"], "port": doors.HEALTH_PORT} in service["spec"]["ports"]
+    rules = yaml.safe_load((CHART / "files/alerts.yaml").read_text())
+    assert full["PrometheusRule/grantry-alerts"]["spec"] == rules
+
+
+def test_dashboards_are_shipped_for_the_sidecar(default):
+    for file in (CHART / "files/dashboards").iterdir():
+        shipped = default[f"ConfigMap/grantry-dashboard-{file.stem}"]
+        assert shipped["metadata"]["labels"]["grafana_dashboard"] == "1"
+        assert json.loads(shipped["data"][f"grantry-{file.name}"]) == json.loads(file.read_text())
 
 
 def test_parts_can_be_left_out_or_brought_along(tmp_path):
@@ -140,7 +185,10 @@ def test_parts_can_be_left_out_or_brought_along(tmp_path):
         "crds": {"install": False},
     }
     objects = render(tmp_path, values)
-    assert not [name for name in objects if name.endswith(("-postgresql", "-proxy", "-ca", ".grantry.dev"))]
+    assert not [
+        name for name in objects if name.endswith(("-postgresql", "-proxy", "-setup", ".grantry.dev"))
+    ]
+    assert "proxy" not in hook(objects, "test")
     assert secrets_given(objects, "gateway") == {"env": "ours/gatewayUrl"}
     assert settings(objects).installation.proxy_service is None
 

@@ -1,0 +1,1 @@
+"""The pages of docs/ that `make generate` writes."""
