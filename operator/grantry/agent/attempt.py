@@ -5,36 +5,53 @@ import logging
 from contextlib import suppress
 from pathlib import Path
 
+from grantry.agent import reading
+from grantry.agent.builtin import BuiltinAgent
 from grantry.agent.clock import Clock
+from grantry.agent.papers import add_left_paper
 from grantry.agent.recorder import Recorder, RecordFullError
 from grantry.agent.sandbox import Sandbox
 from grantry.agent.texts import render
+from grantry.agent.timesheet import Timesheet
 from grantry.agent.watcher import Watcher
 from grantry.agent.whole import run_whole
-from grantry.pod.gateway import Gateway
+from grantry.pod.gateway import Gateway, RefusedError
 from grantry.pod.program import PodError
 from grantry.protocol.brief import ALLOWANCE_PATH, BRIEF_PATH, CONCLUSION_PATH, Allowance, Brief
 from grantry.protocol.outcomes import Conclusion
+from grantry.protocol.record import INHERIT_PATH
 
 _log = logging.getLogger(__name__)
+
+
+async def _task(gateway: Gateway, brief: Brief) -> str:
+    paper = None
+    if brief.proposal and brief.proposal.verifies:
+        with suppress(RefusedError):  # a mayor may have withdrawn it since
+            paper = await reading.article(gateway, brief.proposal.verifies)
+    shown = paper and paper.model_dump(
+        mode="json", exclude={"body", "code", "verifications"}, exclude_none=True
+    )
+    return render("brief", brief=brief, paper=shown)
 
 
 async def attempt(
     gateway: Gateway, sandbox: Sandbox, watcher: Watcher, clock: Clock, task_file: Path
 ) -> None:
     """A pod that is stopped posts no conclusion, so that the run can go on in another."""
+    timesheet, recorder = Timesheet(), Recorder(gateway, sandbox, watcher, clock)
+    recorder.listeners.append(timesheet.add)
     brief = await gateway.get(BRIEF_PATH, Brief)
-    recorder = Recorder(gateway, sandbox, watcher, clock)
-    allowance = await gateway.get(ALLOWANCE_PATH, Allowance)
-    prompt = (
-        render("brief", brief=brief) + "\n\n" + render("left", seconds=clock.left(), credit=allowance.credit)
+    if brief.source == "EarlierRun":
+        await gateway.request("POST", INHERIT_PATH)
+    task, allowance = await _task(gateway, brief), await gateway.get(ALLOWANCE_PATH, Allowance)
+    prompt = f"{task}\n\n" + render(
+        "left", seconds=clock.left(), credit=allowance.credit, jobs=[], members=[]
     )
     await asyncio.to_thread(task_file.write_text, prompt + "\n")
     try:
         if brief.agent.type == "Builtin":
-            from grantry.agent.builtin import BuiltinAgent  # brings in `openai`, which takes a second
-
-            conclusion = await BuiltinAgent(gateway, brief, recorder, clock).run()
+            conclusion = await BuiltinAgent(gateway, brief, task, recorder, timesheet, clock).run()
         else:
             conclusion = await run_whole(gateway.url, brief, prompt, recorder, sandbox)
     except TimeoutError:
@@ -45,5 +62,8 @@ async def attempt(
         raise PodError("The pod was stopped.")
     with suppress(RecordFullError):
         await recorder.close()
+    if brief.agent.type != "Builtin":
+        await add_left_paper(conclusion, watcher.workspace, gateway, brief)
+    timesheet.sign(conclusion)
     await gateway.post(CONCLUSION_PATH, conclusion)
     _log.info("Stopped: %s %a", conclusion.stop, conclusion.detail)

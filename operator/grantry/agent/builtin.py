@@ -1,87 +1,117 @@
-"""The built-in agent: asks the model for a turn, runs its calls, and goes on until it finishes."""
+"""The built-in agent: a lead that works until it finishes or must stop, and then writes its paper."""
 
-import json
+import asyncio
+from contextlib import suppress
+from functools import cache
 
 from grantry.agent import tools
-from grantry.agent.clock import Clock
+from grantry.agent.budget import OutOfCreditError
+from grantry.agent.clock import Clock, paper_seconds
 from grantry.agent.conversation import Conversation
+from grantry.agent.desk import Desk
+from grantry.agent.group import Group
+from grantry.agent.jobs import Jobs
+from grantry.agent.model import AgentError, ModelClient, context_tokens
+from grantry.agent.papers import Referee
 from grantry.agent.recorder import Recorder
-from grantry.agent.researcher import Researcher, StopError, context_tokens
-from grantry.agent.sandbox import Request
-from grantry.agent.search import search
+from grantry.agent.researcher import Researcher, Role, Shared
 from grantry.agent.texts import render
+from grantry.agent.timesheet import Timesheet
+from grantry.api.fields import Model
 from grantry.pod.gateway import Gateway
 from grantry.protocol.brief import Brief
 from grantry.protocol.outcomes import Conclusion
-from grantry.protocol.record import Command, Entry, Note, Started, ToolCall
-
-MAX_IDLE_TURNS = 5  # in a row, with no call that could be run
-EDIT_SECONDS = 60
+from grantry.protocol.record import Entry, Reported, Started
 
 
 class BuiltinAgent:
-    def __init__(self, gateway: Gateway, brief: Brief, recorder: Recorder, clock: Clock) -> None:
-        self._gateway, self._recorder, self._clock, self._searches = gateway, recorder, clock, brief.searches
-        self._researcher = Researcher(gateway, brief, clock)
-        self._conversation = Conversation(
-            render("system"), render("brief", brief=brief), context_tokens(brief)
-        )
+    def __init__(
+        self,
+        gateway: Gateway,
+        brief: Brief,
+        task: str,
+        recorder: Recorder,
+        timesheet: Timesheet,
+        clock: Clock,
+    ) -> None:
+        self._brief, self._recorder, self._clock = brief, recorder, clock
+        self._work = Clock(clock.left() - paper_seconds(clock.left()), clock)
+        self._tasks, self._referee, self._accepted = asyncio.TaskGroup(), Referee(gateway, brief, task), False
+        self._jobs, model = Jobs(recorder, self._tasks), ModelClient(gateway, brief, timesheet)
+        shared = Shared(recorder, model, Desk(gateway, brief, recorder, self._jobs), self._jobs)
+
+        @cache
+        def opening(lead: bool) -> tuple[str, str, list[dict[str, object]]]:
+            return (
+                render("system", brief=brief, lead=lead),
+                task,
+                tools.definitions(tools.offered(brief, lead=lead)),
+            )
+
+        def conversation(lead: bool = False) -> Conversation:
+            return Conversation(*opening(lead), context_tokens(brief))
+
+        self._lead = Researcher(None, conversation(lead=True), shared)
+        self._reserve = lambda times=1: model.budget.reserve(self._lead.conversation.size, times)
+        # Members stop sooner, so that the lead can still act on their reports.
+        self._group = Group(brief, shared, conversation, lambda: self._reserve(2), self._tasks, self._work)
+        recorder.listeners += [self._jobs.add, self._group.add, self._tell_lead]
+
+    def _tell_lead(self, entry: Entry) -> None:
+        if entry.member is None or isinstance(entry.event, Reported):
+            self._lead.add(entry)
 
     async def run(self) -> Conclusion:
-        """Raises TimeoutError when time is up."""
-        async for entry in self._recorder.history():
-            self._conversation.add(entry)
-        self._conversation.add(await self._recorder.append(Started()))
+        async for _ in self._recorder.history():
+            pass
+        await self._recorder.append(Started())
+        await self._jobs.bury()
         try:
-            async with self._researcher.client:
-                return await self._converse()
-        except StopError as error:
-            return Conclusion(stop=error.stop, detail=str(error))
+            async with self._tasks:
+                self._tasks.create_task(self._jobs.watch(self._work))
+                self._group.set_to_work(self._group.at_work())
+                conclusion = await self._lead_the_work()
+                self._work.stop()
+        except ExceptionGroup as faults:
+            raise faults.exceptions[0] from None
+        if conclusion.stop in ("TimeLimit", "ModelBudget") and self._clock.left():
+            await self._write_up(conclusion.detail)
+        conclusion.paper = self._referee.draft
+        if conclusion.paper and not self._accepted:
+            conclusion.detail += " The paper is its last draft, less what the record does not bear out."
+        return conclusion
 
-    async def _converse(self) -> Conclusion:
-        idle = 0
-        while idle < MAX_IDLE_TURNS:
-            turn, cut_short = await self._researcher.next_turn(self._conversation)
-            self._conversation.add(await self._recorder.append(turn))
-            idle += 1
-            for call in turn.calls:
-                try:
-                    tool = tools.parse(call, self._conversation.commands, self._searches)
-                except tools.BadCallError as error:
-                    await self._tell(render("refused", problem=str(error)), call.id)
-                    continue
-                if isinstance(tool, tools.Finish):
-                    return Conclusion(stop="Finished", paper=tool)
-                if isinstance(tool, tools.SearchLiterature | tools.SearchWeb):
-                    self._conversation.add(await self._search(tool, call))
-                else:
-                    self._conversation.add(await self._use(tool, call))
-                idle = 0
-            if not turn.calls:
-                await self._tell(render("nudge", cut_short=cut_short))
-        return Conclusion(stop="AgentError", detail=f"The model made no usable tool call in {idle} turns.")
+    async def _lead_the_work(self) -> Conclusion:
+        role = Role(tools.offered(self._brief, lead=True), self._handle, self._reserve, self._group.at_work)
+        try:
+            await self._lead.work(role, self._work)
+        except TimeoutError:
+            return Conclusion(stop="TimeLimit", detail="The run's time is used up.")
+        except OutOfCreditError:
+            return Conclusion(stop="ModelBudget", detail="The model budget is spent.")
+        except AgentError as error:
+            return Conclusion(stop="AgentError", detail=str(error))
+        return Conclusion(stop="Finished")
 
-    async def _tell(self, text: str, call_id: str | None = None) -> None:
-        self._conversation.add(await self._recorder.append(Note(call_id=call_id, text=text)))
+    async def _write_up(self, reason: str) -> None:
+        role = Role({"finish": tools.Finish}, self._handle, keep=lambda: 0, is_last=True)
+        self._lead.conversation.offer(tools.definitions(role.offer))
+        await self._lead.tell(render("write_up", reason=reason))
+        with suppress(TimeoutError, OutOfCreditError, AgentError):
+            await self._lead.work(role, self._clock)
 
-    async def _search(self, tool: tools.SearchLiterature | tools.SearchWeb, call: ToolCall) -> Entry:
-        async with self._clock.limit():
-            command = await search(self._gateway, tool, call.id)
-        return await self._recorder.append(command)
-
-    async def _use(
-        self, tool: tools.Shell | tools.Read | tools.Write | tools.Replace, call: ToolCall
-    ) -> Entry:
-        if isinstance(tool, tools.Shell):
-            command = Command(tool="shell", call_id=call.id, command=tool.command)
-            return await self._recorder.run(command, Request(kind="shell", argv=[tool.command]), tool.timeout)
+    async def _handle(self, tool: Model, call_id: str) -> bool:
         match tool:
-            case tools.Read():
-                command = Command(tool="read", command=tool.path)
-            case tools.Write():
-                command = Command(tool="write", command=tool.path, input=tool.content)
-            case tools.Replace():
-                command = Command(tool="replace", command=tool.path, input=tool.new)
-        command.call_id = call.id
-        request = Request(kind="edit", stdin=json.dumps({"tool": command.tool, **tool.to_json()}))
-        return await self._recorder.run(command, request, EDIT_SECONDS)
+            case tools.Delegate():
+                await self._group.delegate(tool, call_id)
+            case tools.Dismiss():
+                await self._group.dismiss(tool, call_id)
+            case tools.Finish():
+                async with self._clock.limit():
+                    faults = await self._referee.faults(tool)
+                if busy := [*(f"job {number}" for number in self._jobs.of(None)), *self._group.at_work()]:
+                    faults.append(f"Wait for these, or stop them: {', '.join(busy)}.")
+                if faults:
+                    raise tools.BadCallError("\n".join(faults))
+                self._accepted = True
+        return self._accepted

@@ -1,10 +1,11 @@
-"""The agent's time. Every long wait runs under it, so that one stop ends them all."""
+"""The agent's time. Every long wait runs under a clock, so that one stop ends them all."""
 
 import asyncio
 import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Literal
 
 
 def working_seconds(work_left: float, pod_seconds: float, pod_left: float) -> float:
@@ -12,29 +13,50 @@ def working_seconds(work_left: float, pod_seconds: float, pod_left: float) -> fl
     return min(work_left, pod_left - min(30, max(3, pod_seconds / 20)))
 
 
+def paper_seconds(left: float) -> float:
+    """What the built-in agent keeps back to write its paper."""
+    return min(left / 4, max(120, left / 20), 900)
+
+
 class Clock:
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: float = math.inf, parent: "Clock | None" = None) -> None:
+        """A clock ends no later than its parent."""
+        self._line: list[Clock] = [self, *(parent._line if parent else [])]
         self._deadline = time.monotonic() + seconds
         self._waits: set[asyncio.Timeout] = set()
-        self.pod_is_stopping = False
+        self._cancelled = False
+
+    @property
+    def pod_is_stopping(self) -> bool:
+        return self._line[-1]._cancelled
 
     def left(self) -> float:
-        return 0 if self.pod_is_stopping else max(0, self._deadline - time.monotonic())
+        return max(0, min(clock._deadline for clock in self._line) - time.monotonic())
 
     def stop(self) -> None:
-        self.pod_is_stopping = True
-        for wait in self._waits:
-            if not wait.expired():
-                wait.reschedule(0)
+        """Ends its waits and its children's. The first clock is stopped only when the pod is."""
+        if self.left() or len(self._line) == 1:
+            self._cancelled, self._deadline = True, 0
+            for wait in self._waits:
+                if not wait.expired():
+                    wait.reschedule(0)
+
+    def interruption(self) -> Literal["PodStopped", "Cancelled", "Timeout"]:
+        """Why a wait under it was cut short."""
+        if self.pod_is_stopping:
+            return "PodStopped"
+        return "Cancelled" if any(clock._cancelled for clock in self._line) else "Timeout"
 
     @asynccontextmanager
     async def limit(self, seconds: float = math.inf) -> AsyncIterator[None]:
-        """Raises TimeoutError after `seconds`, at the deadline, or when the pod is stopped."""
+        """Raises TimeoutError after `seconds`, at the deadline, or when the clock is stopped."""
         if not self.left():
             raise TimeoutError
         async with asyncio.timeout(min(seconds, self.left())) as wait:
-            self._waits.add(wait)
+            for clock in self._line:
+                clock._waits.add(wait)
             try:
                 yield
             finally:
-                self._waits.discard(wait)
+                for clock in self._line:
+                    clock._waits.discard(wait)

@@ -25,54 +25,77 @@ class RecordFullError(Exception):
 
 class Recorder:
     def __init__(self, gateway: Gateway, sandbox: Sandbox, watcher: Watcher, clock: Clock) -> None:
-        self._gateway, self._sandbox, self._watcher, self._clock = gateway, sandbox, watcher, clock
-        self._last = 0
+        self._gateway, self._watcher, self._clock = gateway, watcher, clock
+        self._last, self._appending = 0, asyncio.Lock()
+        self._looked_at = -math.inf
+        self.sandbox = sandbox
+        self.listeners: list[Callable[[Entry], None]] = []
+        """Each is given every entry in order: those of the history, then each that is appended."""
+
+    def _announce(self, entry: Entry) -> None:
+        self._last = entry.number
+        for listener in self.listeners:
+            listener(entry)
 
     async def history(self) -> AsyncIterator[Entry]:
         """What earlier attempts recorded. Read it all before the first append."""
         async for entry in self._gateway.record():
-            self._last = entry.number
+            self._announce(entry)
             yield entry
 
-    async def append(self, event: Event) -> Entry:
-        if isinstance(event, Changes):
-            seconds = min(HASHING_SECONDS, max(LAST_HASHING_SECONDS, self._clock.left()))
-            changes = await asyncio.to_thread(self._watcher.changes, seconds)
-            event.files, event.incomplete = changes.files, changes.incomplete
-        entry = Entry(number=self._last + 1, event=event)
-        try:
-            await self._gateway.post(RECORD_PATH, entry)
-        except RefusedError as error:
-            raise (RecordFullError(str(error)) if error.status == 413 else error) from None
-        self._last = entry.number
-        self._watcher.save()
-        return entry
+    async def append(self, event: Event, *, look: bool = True) -> Entry:
+        """`look=False` is for a tool that changes no file."""
+        # Cut off between the request and its answer, we could not know the next entry's number.
+        return await asyncio.shield(self._append(event, time.monotonic() if look else -math.inf))
 
-    async def run(
+    async def _append(self, event: Event, ended_at: float) -> Entry:
+        async with self._appending:
+            # When many commands end together, one look at the workspace serves all that queued before it.
+            if isinstance(event, Changes) and ended_at > self._looked_at:
+                self._looked_at = time.monotonic()
+                seconds = min(HASHING_SECONDS, max(LAST_HASHING_SECONDS, self._clock.left()))
+                changes = await asyncio.to_thread(self._watcher.changes, seconds)
+                event.files, event.incomplete = changes.files, changes.incomplete
+            entry = Entry(number=self._last + 1, event=event)
+            try:
+                await self._gateway.post(RECORD_PATH, entry)
+            except RefusedError as error:
+                raise (RecordFullError(str(error)) if error.status == 413 else error) from None
+            self._watcher.save()
+            self._announce(entry)
+            return entry
+
+    async def execute(
         self,
         command: Command,
         request: Request,
-        seconds: float = math.inf,
+        clock: Clock,
         echo: Callable[[bytes], None] = lambda _: None,
-    ) -> Entry:
-        """Fills in `command` with what happened, and appends it."""
+        seconds: float = math.inf,
+    ) -> None:
+        """Fills in `command` with what happened."""
         capture, began = Capture(MAX_OUTPUT_BYTES), time.monotonic()
 
         def on_output(chunk: bytes) -> None:
             capture.add(chunk)
             echo(chunk)
 
-        _log.info("Entry %d: %s %a", self._last + 1, command.tool, command.command[:200])
-        ending = await self._sandbox.run(request, on_output, seconds)
+        _log.info("%s: %s %a", command.member or "lead", command.tool, command.command[:200])
+        ending = await self.sandbox.run(request, on_output, seconds, clock)
         command.output, command.seconds = capture.text(), round(time.monotonic() - began, 3)
         command.exit_code, command.gpus = ending.exit_code, ending.gpus
-        if ending.stopped:
-            command.interruption = "PodStopped" if self._clock.pod_is_stopping else "Timeout"
+        if ending.stopped or (ending.exit_code is None and clock.pod_is_stopping):
+            command.interruption = clock.interruption()
         elif ending.exit_code is None:
-            command.interruption = "PodStopped" if self._clock.pod_is_stopping else "SandboxRestart"
+            command.interruption = "SandboxRestart"
+
+    async def run(
+        self, command: Command, request: Request, echo: Callable[[bytes], None] = lambda _: None
+    ) -> Entry:
+        await self.execute(command, request, self._clock, echo)
         return await self.append(command)
 
     async def close(self) -> None:
         """After this nothing can change the workspace, so the record accounts for what is graded."""
-        await self._sandbox.halt()
+        await self.sandbox.halt()
         await self.append(Stopped())

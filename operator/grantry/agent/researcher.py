@@ -1,119 +1,142 @@
-"""Gets the model's next turn through the gateway, and tells the agent's limits from the provider's faults."""
+"""One researcher, the lead or a member: asks the model for turns and runs their calls."""
 
 import asyncio
-import logging
-import random
-import re
+import math
 import time
-import uuid
-from typing import Any, cast
-
-import openai
-from openai.types.chat import ChatCompletion
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
 
 from grantry.agent import tools
+from grantry.agent.budget import OutOfCreditError
 from grantry.agent.clock import Clock
-from grantry.agent.conversation import Conversation, Message
+from grantry.agent.conversation import Conversation
+from grantry.agent.desk import Desk
+from grantry.agent.jobs import Jobs
+from grantry.agent.model import AgentError, Answer, ModelClient
+from grantry.agent.recorder import Recorder
 from grantry.agent.texts import render
-from grantry.pod.gateway import Gateway
-from grantry.pod.program import PodError
-from grantry.protocol.brief import ALLOWANCE_PATH, Allowance, Brief
-from grantry.protocol.outcomes import AgentStop
-from grantry.protocol.record import ToolCall, Turn
+from grantry.api.fields import Model
+from grantry.protocol.record import Command, Entry, Handoff, Note, Reported, ToolCall
 
-DEFAULT_WINDOW = 128_000
-MAX_CONTEXT_TOKENS = 140_000  # beyond this, turns cost more and models do worse
-DEFAULT_ANSWER_TOKENS = 16_384
-TOOL_TOKENS = 1100  # what the tools' definitions take
-TRIES = 3
-OUTAGE_PATIENCE = 300
-FIRST_PAUSE = 0.5
-
-_TOO_LONG = re.compile(r"context[ _](length|size|window)|too long|too large|maximum number of tokens", re.I)
-_log = logging.getLogger(__name__)
+MAX_IDLE_TURNS = 5  # in a row, with no call that could be run
+HANDOFF_TRIES = 2
 
 
-class StopError(Exception):
-    def __init__(self, stop: AgentStop, detail: str) -> None:
-        super().__init__(detail)
-        self.stop = stop
+@dataclass(frozen=True)
+class Shared:
+    """What all of a run's researchers use."""
+
+    recorder: Recorder
+    model: ModelClient
+    desk: Desk
+    jobs: Jobs
 
 
-def _window(brief: Brief) -> int:
-    return brief.context_window or DEFAULT_WINDOW
-
-
-def answer_tokens(brief: Brief) -> int:
-    return min(brief.max_output_tokens or DEFAULT_ANSWER_TOKENS, _window(brief) // 4)
-
-
-def context_tokens(brief: Brief) -> int:
-    return min(MAX_CONTEXT_TOKENS, _window(brief) - answer_tokens(brief) - TOOL_TOKENS)
+@dataclass(frozen=True)
+class Role:
+    offer: tools.Offer
+    handle: Callable[[Model, str], Awaitable[bool]]
+    """Is given `finish` and the group's tools, with the call's id. True ends the work."""
+    keep: Callable[[], int]
+    """The credit that it must leave."""
+    members: Callable[[], list[str]] = list
+    """Those who are at work for it."""
+    is_last: bool = False
+    """Only the paper is left to write."""
 
 
 class Researcher:
-    def __init__(self, gateway: Gateway, brief: Brief, clock: Clock) -> None:
-        self._gateway, self._brief, self._clock = gateway, brief, clock
-        self.client = openai.AsyncOpenAI(
-            base_url=f"{gateway.url}/v1",
-            api_key=gateway.token,
-            max_retries=0,
-            timeout=openai.Timeout(3600, connect=5),
-        )
+    def __init__(self, name: str | None, conversation: Conversation, shared: Shared) -> None:
+        self.name, self.conversation, self._shared = name, conversation, shared
+        self._woken, self._warned = asyncio.Event(), False
+        self._notes = ""
 
-    async def next_turn(self, conversation: Conversation) -> tuple[Turn, bool]:
-        """The turn, and whether it was cut short. Raises TimeoutError when the agent's time ends."""
-        # A short run must find out that its provider is down before its time is gone.
-        give_up = time.monotonic() + min(OUTAGE_PATIENCE, self._clock.left() / 10)
-        faults, pause = 0, FIRST_PAUSE
-        async with self._clock.limit():
-            while True:
-                allowance = await self._gateway.get(ALLOWANCE_PATH, Allowance)
-                left = render("left", seconds=self._clock.left(), credit=allowance.credit)
+    def add(self, entry: Entry) -> None:
+        event = entry.event
+        if isinstance(event, Reported) and event.member != self.name:
+            self.conversation.hear(entry)
+        else:
+            self.conversation.add(entry)
+        if isinstance(event, Handoff):
+            self._notes = event.notes
+        self._warned |= isinstance(event, Note) and event.call_id is None
+        self._woken.set()
+
+    async def tell(self, text: str, call_id: str | None = None) -> None:
+        await self._shared.recorder.append(Note(member=self.name, call_id=call_id, text=text))
+
+    async def work(self, role: Role, clock: Clock) -> None:
+        """Until `finish` is accepted. Raises TimeoutError, OutOfCreditError or AgentError if it never is."""
+        idle = 0
+        while idle < MAX_IDLE_TURNS:
+            if self.conversation.is_full and not role.is_last:
+                await self._hand_off(role, clock)
+            turn, cut_short = await self._ask(role, clock)
+            await self._shared.recorder.append(turn.model_copy(update={"member": self.name}))
+            idle += 1
+            for call in turn.calls:
                 try:
-                    return _turn(await self._ask(conversation.messages(left)))
-                except (openai.APIError, ValueError) as error:
-                    status, code = getattr(error, "status_code", 0), getattr(error, "code", None)
-                    problem = f"The model {self._brief.model} failed: {str(error)[:600]}"
-                if status == 402 and code == "budget_exhausted":
-                    raise StopError("ModelBudget", "The model budget is spent.")
-                if code in ("invalid_prompt", "content_filter"):
-                    raise StopError("AgentError", problem)
-                if status in (400, 413) and _TOO_LONG.search(problem) and conversation.shrink():
-                    continue
-                _log.warning("%a", problem)
-                if (status != 429 or code == "insufficient_quota") and code != "ledger_unavailable":
-                    faults += 1
-                    if faults >= TRIES and (400 <= status < 500 or time.monotonic() > give_up):
-                        raise PodError(problem)
-                await asyncio.sleep(pause * random.uniform(0.5, 1))
-                pause = min(2 * pause, 20)
+                    if await self._use(call, role, clock):
+                        return
+                    idle = 0
+                except tools.BadCallError as error:
+                    await self.tell(render("refused", problem=str(error).splitlines()), call.id)
+            if not turn.calls:
+                await self.tell(render("nudge", cut_short=cut_short))
+        raise AgentError(f"The model made no usable tool call in {idle} turns.")
 
-    async def _ask(self, messages: list[Message]) -> ChatCompletion:
-        return await self.client.chat.completions.create(
-            model=self._brief.model,
-            messages=cast(Any, messages),
-            tools=tools.definitions(*self._brief.searches),
-            max_completion_tokens=answer_tokens(self._brief),
-            reasoning_effort=self._brief.agent.reasoning_effort or openai.omit,
-        )
+    async def _ask(self, role: Role, clock: Clock, *, for_notes: bool = False) -> Answer:
+        def remark(credit: int) -> str:
+            self._warned = False
+            jobs, members = self._shared.jobs.of(self.name), role.members()
+            left = render("left", seconds=clock.left(), credit=credit, jobs=jobs, members=members)
+            return f"{left}\n\n{render('handoff')}" if for_notes else left
 
+        while True:
+            try:
+                return await self._shared.model.ask(
+                    self.conversation, clock, remark, role.keep, tools=not for_notes
+                )
+            except OutOfCreditError:
+                if not (role.is_last and self.conversation.shrink(spare=1)):
+                    raise
 
-def _clean(text: object) -> str:
-    """JSON can carry a lone surrogate, and UTF-8 cannot."""
-    return str(text or "").encode(errors="replace").decode()
+    async def _hand_off(self, role: Role, clock: Clock) -> None:
+        """A model that writes no notes keeps its last ones."""
+        handoff = Handoff(member=self.name, notes=self._notes)
+        for _ in range(HANDOFF_TRIES):
+            turn, _ = await self._ask(role, clock, for_notes=True)
+            handoff.retry_seconds += turn.retry_seconds
+            if turn.text.strip():
+                handoff.notes = turn.text
+                break
+        await self._shared.recorder.append(handoff)
 
+    async def _use(self, call: ToolCall, role: Role, clock: Clock) -> bool:
+        tool = tools.parse(call, role.offer)
+        if isinstance(tool, tools.Finish | tools.Report):
+            return await role.handle(tool, call.id)
+        if not clock.left():
+            raise TimeoutError
+        if isinstance(tool, tools.Delegate | tools.Dismiss):
+            await role.handle(tool, call.id)
+        elif isinstance(tool, tools.Wait):
+            await self._wait(tool, call.id, role, clock)
+        else:
+            await self._shared.desk.use(tool, call.id, self.name, clock)
+        return False
 
-def _turn(completion: ChatCompletion) -> tuple[Turn, bool]:
-    """The client checks nothing, so any part of a compatible server's answer may be missing."""
-    choices = getattr(completion, "choices", None)
-    if not choices or not (message := choices[0].message):
-        raise ValueError("its answer holds no message")
-    calls: dict[str, ToolCall] = {}
-    for call in message.tool_calls or []:
-        call_id = _clean(call.id) if call.id and call.id not in calls else f"call_{uuid.uuid4().hex[:24]}"
-        function = getattr(call, "function", None)
-        name = re.sub(r"[^\w-]", "_", _clean(getattr(function, "name", ""))[:64], flags=re.ASCII) or "unnamed"
-        calls[call_id] = ToolCall(id=call_id, name=name, arguments=_clean(getattr(function, "arguments", "")))
-    turn = Turn(text=_clean(message.content or message.refusal), calls=list(calls.values()))
-    return turn, choices[0].finish_reason == "length"
+    async def _wait(self, tool: tools.Wait, call_id: str, role: Role, clock: Clock) -> None:
+        def is_busy() -> bool:
+            return bool(self._shared.jobs.of(self.name) or role.members())
+
+        began, was_busy = time.monotonic(), is_busy()
+        with suppress(TimeoutError):
+            async with clock.limit(tool.seconds or math.inf):
+                while is_busy() and not (self._warned if tool.all else self.conversation.news):
+                    self._woken.clear()
+                    await self._woken.wait()
+        wait = Command(tool="wait", command="", call_id=call_id, member=self.name, exit_code=0)
+        wait.output, wait.seconds = render("waited", was_busy=was_busy), round(time.monotonic() - began, 3)
+        await self._shared.recorder.append(wait, look=False)

@@ -17,10 +17,12 @@ KILL_PATIENCE = 1
 
 
 class Request(Model):
-    kind: Literal["shell", "exec", "edit", "halt"]
+    kind: Literal["shell", "exec", "edit", "probe", "halt"]
     argv: list[str] = []
     stdin: str = ""
     env: dict[str, str] = {}
+    job: int | None = None
+    """The number of the background job that this is."""
 
 
 class Exit(Model):
@@ -29,14 +31,17 @@ class Exit(Model):
     stopped: bool = False
     """Whether we had it killed."""
     gpus: list[GpuUse] = []
+    cpu_seconds: dict[int, float] = {}
+    """A probe's answer, by job, as is the next."""
+    gpu_utilization: float | None = None
 
 
 class Sandbox:
     def __init__(self, clock: Clock, port: int = wire.PORT) -> None:
         self._clock, self._port = clock, port
 
-    async def _connect(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
-        async with self._clock.limit():
+    async def _connect(self, clock: Clock) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        async with clock.limit():
             for _ in range(RESTART_PATIENCE * 20):
                 with suppress(ConnectionError):
                     return await asyncio.open_connection("127.0.0.1", self._port)
@@ -44,15 +49,20 @@ class Sandbox:
         raise PodError(f"The sandbox did not start within {RESTART_PATIENCE}s.")
 
     async def run(
-        self, request: Request, on_output: Callable[[bytes], None], seconds: float = math.inf
+        self,
+        request: Request,
+        on_output: Callable[[bytes], None] = lambda _: None,
+        seconds: float = math.inf,
+        clock: Clock | None = None,
     ) -> Exit:
         """Waits for a sandbox that is restarting; raises TimeoutError if the agent's time ends first."""
-        reader, writer = await self._connect()
+        clock = clock or self._clock
+        reader, writer = await self._connect(clock)
         with closing(writer):
             writer.write(wire.frame(wire.REQUEST, request.model_dump_json().encode()))
             answer = asyncio.create_task(_receive(reader, on_output))
             with suppress(TimeoutError):
-                async with self._clock.limit(seconds):
+                async with clock.limit(seconds):
                     return await asyncio.shield(answer)
             with suppress(OSError):
                 writer.write_eof()

@@ -1,25 +1,37 @@
 """The built-in agent's tools. Their docstrings are what the model reads about them."""
 
-from collections.abc import Container
-from functools import cache
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from openai.types.chat import ChatCompletionFunctionToolParam
 from pydantic import Field, ValidationError
+from pydantic.json_schema import GenerateJsonSchema
 
-from grantry.api.fields import Model
+from grantry.api.fields import Model, Name, ShortName, Text
+from grantry.protocol.brief import Brief
 from grantry.protocol.faults import describe
 from grantry.protocol.outcomes import Paper
-from grantry.protocol.record import ToolCall
+from grantry.protocol.record import Stage, ToolCall
 from grantry.protocol.search import PagedQuery, Query, SearchKind
 
 
-class Shell(Model):
+class Timed(Model):
+    timeout: float = Field(1800, gt=0)
+    """Seconds after which it is killed."""
+
+
+class Shell(Timed):
     """Runs a command in a new shell in the workspace, and returns its output and exit code."""
 
     command: str = Field(min_length=1, max_length=100_000)
-    timeout: float = Field(1800, gt=0)
-    """Seconds after which it is killed."""
+
+
+class Python(Timed):
+    """Runs a script in a new interpreter in the workspace."""
+
+    code: str = Field(min_length=1, max_length=100_000)
+
+
+class Grade(Timed):
+    """Runs the task's copy of its grader on the workspace, and shows the sub-tasks' metrics."""
 
 
 class Read(Model):
@@ -27,8 +39,16 @@ class Read(Model):
 
     path: str = Field(min_length=1, max_length=4096)
     start: int = Field(1, ge=1)
-    """The first line to show."""
     lines: int = Field(200, ge=1, le=2000)
+
+
+class Grep(Model):
+    """Finds the lines that match a Python regular expression, in a file or under a folder."""
+
+    pattern: str = Field(min_length=1, max_length=1000)
+    path: str = Field(".", min_length=1, max_length=4096)
+    glob: str = Field("*", min_length=1, max_length=200)
+    matches: int = Field(50, ge=1, le=1000)
 
 
 class Write(Model):
@@ -46,6 +66,64 @@ class Replace(Model):
     new: str = Field(max_length=500_000)
 
 
+class Patch(Model):
+    """Applies a unified diff or a `*** Begin Patch` block: all of it, or nothing."""
+
+    patch: str = Field(min_length=1, max_length=500_000)
+
+
+class Recall(Model):
+    """Shows a command's output or a member's report again, from the record."""
+
+    entry: int = Field(ge=1, lt=2**31)
+
+
+class StartJob(Model):
+    """Starts a shell command in the background. You are told when it ends or stalls."""
+
+    command: str = Field(min_length=1, max_length=100_000)
+
+
+class JobStatus(Model):
+    """Shows a job's latest output, and its exit code or its log's age and its CPU and GPU activity."""
+
+    job: int
+
+
+class CancelJob(Model):
+    """Kills a job."""
+
+    job: int
+
+
+class Wait(Model):
+    """Sleeps, at no cost in tokens, until a job of yours ends or stalls, or a member reports."""
+
+    seconds: float | None = Field(None, gt=0)
+    """Wake after this long in any case."""
+    all: bool = False
+    """Sleep until all have ended, or one stalls."""
+
+
+class Assignment(Model):
+    member: ShortName
+    """A name of your choice, in lower case. One that has worked before remembers it."""
+    stage: Stage
+    instructions: Text
+
+
+class Delegate(Model):
+    """Sets members of your group to work at the same time, in your workspace and on your budget."""
+
+    assignments: list[Assignment] = Field(min_length=1, max_length=100)
+
+
+class Dismiss(Model):
+    """Stops a member and its jobs."""
+
+    member: ShortName
+
+
 class SearchLiterature(PagedQuery):
     """Searches published papers, and returns ten a page with their abstracts."""
 
@@ -58,55 +136,85 @@ class SearchWeb(Query):
     kind: ClassVar[SearchKind] = "web"
 
 
+class SearchLibrary(Query):
+    """Searches the papers of this city's labs."""
+
+
+class ReadPaper(Model):
+    """Shows a paper of the city's library."""
+
+    name: Name
+
+
+class FetchCode(Model):
+    """Unpacks a library paper's code and results under ~/library/NAME."""
+
+    name: Name
+
+
 class Finish(Paper):
     """Ends the run with your paper. The workspace is judged as it stands."""
 
 
-type Tool = Shell | Read | Write | Replace | SearchLiterature | SearchWeb | Finish
+class Report(Model):
+    """Ends your assignment with a report to the lead."""
 
-_TOOLS: dict[str, type[Tool]] = {
-    "shell": Shell,
-    "read": Read,
-    "write": Write,
-    "replace": Replace,
-    "finish": Finish,
-}
+    report: str = Field(min_length=1, max_length=8000)
+    """What you did and found, briefly. Give each number with the entry whose output shows it."""
+
+
+type Offer = dict[str, type[Model]]
 
 
 class BadCallError(Exception):
-    pass
+    """The call was not run. The model is told why."""
 
 
-def _offered(searches: Container[SearchKind]) -> dict[str, type[Tool]]:
-    return _TOOLS | {
-        f"search_{tool.kind}": tool for tool in (SearchLiterature, SearchWeb) if tool.kind in searches
-    }
+def offered(brief: Brief, *, lead: bool) -> Offer:
+    jobs, group = brief.agent.background_jobs, lead and brief.agent.group_size > 0
+    files: Offer = {"read": Read, "grep": Grep, "write": Write, "replace": Replace, "patch": Patch}
+    sets: list[tuple[object, Offer]] = [
+        (True, {"shell": Shell, "python": Python, **files, "recall": Recall}),
+        (jobs, {"start_job": StartJob, "job_status": JobStatus, "cancel_job": CancelJob}),
+        (group, {"delegate": Delegate, "dismiss": Dismiss}),
+        (jobs or group, {"wait": Wait}),
+        ("literature" in brief.searches, {"search_literature": SearchLiterature}),
+        ("web" in brief.searches, {"search_web": SearchWeb}),
+        (brief.library, {"search_library": SearchLibrary, "read_paper": ReadPaper, "fetch_code": FetchCode}),
+        (brief.self_grade, {"grade": Grade}),
+        (True, {"finish": Finish if lead else Report}),
+    ]
+    return {name: tool for wanted, tools in sets if wanted for name, tool in tools.items()}
 
 
-@cache
-def definitions(*searches: SearchKind) -> list[ChatCompletionFunctionToolParam]:
-    schemas = {name: tool.model_json_schema() for name, tool in _offered(searches).items()}
+class _Terse(GenerateJsonSchema):
+    """Every prompt pays for the definitions. Long string bounds also break servers that compile grammars."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def str_schema(self, schema: Any) -> dict[str, Any]:
+        return {"type": "string"}
+
+    def generate_inner(self, schema: Any) -> dict[str, Any]:
+        return {key: value for key, value in super().generate_inner(schema).items() if key[:2] != "x-"}
+
+
+def definitions(offer: Offer) -> list[dict[str, Any]]:
+    def function(name: str, schema: dict[str, Any]) -> dict[str, Any]:
+        del schema["title"]
+        return {"name": name, "description": schema.pop("description"), "parameters": schema}
+
     return [
-        {
-            "type": "function",
-            "function": {"name": name, "description": schema.pop("description"), "parameters": schema},
-        }
-        for name, schema in schemas.items()
+        {"type": "function", "function": function(name, tool.model_json_schema(schema_generator=_Terse))}
+        for name, tool in offer.items()
     ]
 
 
-def parse(call: ToolCall, commands: Container[int], searches: Container[SearchKind] = ()) -> Tool:
-    """`commands` are the entries that evidence may point at."""
-    offered = _offered(searches)
-    if call.name not in offered:
-        raise BadCallError(f"there is no such tool; the tools are {', '.join(offered)}")
+def parse(call: ToolCall, offer: Offer) -> Model:
+    if call.name not in offer:
+        raise BadCallError(f"there is no such tool; the tools are {', '.join(offer)}")
     try:
-        tool = offered[call.name].model_validate_json(call.arguments)
+        return offer[call.name].model_validate_json(call.arguments.strip() or "{}")
     except ValidationError as error:
         raise BadCallError(describe(error)) from None
-    for evidence in tool.evidence if isinstance(tool, Finish) else []:
-        if evidence.command not in commands:
-            raise BadCallError(
-                f"evidence points at entry {evidence.command}, which is not a command's result"
-            )
-    return tool

@@ -40,7 +40,7 @@ def _listed(changed: list[str], before: Index) -> list[str]:
 class Watcher:
     def __init__(self, workspace: Path, state: Path) -> None:
         """`state` outlives the pod and is out of the sandbox's reach."""
-        self._workspace, self._file = workspace, state / "index"
+        self.workspace, self._file = workspace, state / "index"
         self._known: Index
         try:
             self._known, self._unsaved = json.loads(self._file.read_bytes()), False
@@ -49,7 +49,7 @@ class Watcher:
 
     def _scan(self) -> tuple[Index, bool]:
         """Also says whether there is more than can be watched."""
-        found = walk(self._workspace, lambda folder: folder != ".git", MAX_PATH_MEMORY)
+        found = walk(self.workspace, lambda folder: folder != ".git", MAX_PATH_MEMORY)
         index: Index = {}
         with suppress(FolderError):
             for path, status in itertools.islice(found, MAX_WATCHED_FILES):
@@ -84,7 +84,7 @@ class Watcher:
 
     def _hash(self, path: str, deadline: float) -> str | None:
         digest = hashlib.sha256()
-        with suppress(OSError), open_regular(self._workspace / path) as file:
+        with suppress(OSError), open_regular(self.workspace / path) as file:
             while time.monotonic() < deadline:
                 if not (chunk := file.read(2**20)):
                     return digest.hexdigest()

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from aiohttp import web
 
-from grantry.api.settings import ModelSettings
 from grantry.gateway.auth import POOL, SETTINGS, caller
 from grantry.gateway.errors import RefusalError
 from grantry.gateway.payloads import answer, message_in
@@ -16,25 +15,16 @@ from grantry.protocol.brief import (
     BRIEF_PATH,
     CONCLUSION_PATH,
     STARTER_PATH,
-    Allowance,
     brief_for,
 )
 from grantry.protocol.outcomes import Conclusion
-from grantry.protocol.record import MAX_ENTRY_BYTES, RECORD_PATH, Entry, RecordPage
+from grantry.protocol.record import INHERIT_PATH, MAX_ENTRY_BYTES, RECORD_PATH, Entry, RecordPage
 from grantry.protocol.search import configured
 from grantry.store import records
 
 PROXY_CERTIFICATE = Path("/etc/grantry/ca/tls.crt")
 
 routes = web.RouteTableDef()
-
-
-def _with_listed_window(model: ModelSettings | None) -> ModelSettings | None:
-    """The price list knows the context windows that the chart leaves out."""
-    try:
-        return model and model.model_copy(update={"context_window": tariff_for(model).context_window})
-    except UnpricedModelError:  # the first model call says so
-        return model
 
 
 def _proxy_certificate() -> str:
@@ -48,8 +38,14 @@ async def brief(request: web.Request) -> web.Response:
     agent = await caller(request, "agent")
     assert agent.run_id
     snapshot, plan = await records.funding(request.app[POOL], agent.run_id)
-    model = _with_listed_window(request.app[SETTINGS].models.get(plan.model))
+    model = request.app[SETTINGS].models.get(plan.model)
     told = brief_for(snapshot, plan, model, await asyncio.to_thread(_proxy_certificate))
+    if model:
+        with suppress(UnpricedModelError):  # the first model call says so
+            told.tariff = tariff_for(model)
+            told.context_window = (
+                told.tariff.context_window
+            )  # the price list knows those that the chart omits
     if told.network != "None":
         told.searches = list(configured(request.app[SETTINGS].search))
     return answer(told)
@@ -70,8 +66,17 @@ async def starter_files(request: web.Request) -> web.Response:
 async def allowance(request: web.Request) -> web.Response:
     agent = await caller(request, "agent")
     assert agent.attempt_id
-    credit, seconds = await records.left(request.app[POOL], agent.purse_id, agent.attempt_id)
-    return answer(Allowance(credit=credit, pod_seconds=seconds))
+    return answer(await records.left(request.app[POOL], agent.purse_id, agent.attempt_id))
+
+
+@routes.post(INHERIT_PATH)
+async def inherit(request: web.Request) -> web.Response:
+    agent = await caller(request, "agent")
+    assert agent.run_id
+    _, plan = await records.funding(request.app[POOL], agent.run_id)
+    if plan.resume_from is not None:
+        await records.inherit(request.app[POOL], agent.run_id, plan.resume_from)
+    return web.Response(status=204)
 
 
 @routes.post(RECORD_PATH)
@@ -92,14 +97,19 @@ async def append(request: web.Request) -> web.Response:
     return web.Response(status=204)
 
 
+def _count(request: web.Request, name: str, default: int) -> int:
+    text = request.query.get(name, str(default))
+    if not (text.isascii() and text.isdigit() and len(text) <= 10):
+        raise RefusalError(400, "bad_message", f"`{name}` must be a whole number")
+    return int(text)
+
+
 @routes.get(RECORD_PATH)
 async def read(request: web.Request) -> web.Response:
     reader = await caller(request, "agent", "grader", "inspector")
     assert reader.run_id
-    after = request.query.get("after", "0")
-    if not (after.isascii() and after.isdigit() and len(after) <= 10):
-        raise RefusalError(400, "bad_message", "`after` must be the number of an entry, or 0")
-    return answer(RecordPage(entries=await records.read(request.app[POOL], reader.run_id, int(after))))
+    after, limit = _count(request, "after", 0), _count(request, "limit", records.PAGE_ENTRIES)
+    return answer(RecordPage(entries=await records.read(request.app[POOL], reader.run_id, after, limit)))
 
 
 @routes.post(CONCLUSION_PATH)

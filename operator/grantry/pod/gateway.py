@@ -16,6 +16,8 @@ from grantry.protocol.record import RECORD_PATH, Entry, RecordPage
 
 PATIENCE_SECONDS = 300  # outlasts a restart of the gateway or of PostgreSQL
 
+_MODEL_TIMEOUT = aiohttp.ClientTimeout(sock_connect=5, sock_read=3600)
+
 
 class RefusedError(PodError):
     def __init__(self, path: str, status: int, body: bytes) -> None:
@@ -29,14 +31,14 @@ class Gateway:
     def __init__(self, session: aiohttp.ClientSession, url: str, token: str, patience: float) -> None:
         self._session, self._patience = session, patience
         self.url, self.token = url, token
+        self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
 
     async def request(self, method: str, path: str, body: bytes | None = None) -> bytes:
-        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
         give_up, pause = time.monotonic() + self._patience, 0.1
         while True:
             try:
                 async with self._session.request(
-                    method, self.url + path, data=body, headers=headers
+                    method, self.url + path, data=body, headers=self._headers
                 ) as reply:
                     content = await reply.read()
                 if reply.ok:
@@ -50,6 +52,16 @@ class Gateway:
                 raise problem
             await asyncio.sleep(pause)
             pause = min(2 * pause, 5)
+
+    async def spend(self, path: str, body: bytes) -> tuple[int, bytes]:
+        """A request that costs money, so is sent once. The status is 0 if there was no answer."""
+        try:
+            async with self._session.post(
+                self.url + path, data=body, headers=self._headers, timeout=_MODEL_TIMEOUT
+            ) as reply:
+                return reply.status, await reply.read()
+        except (aiohttp.ClientError, TimeoutError) as error:
+            return 0, repr(error).encode()
 
     async def get[Shape: BaseModel](self, path: str, shape: type[Shape]) -> Shape:
         return shape.model_validate_json(await self.request("GET", path))
@@ -70,5 +82,7 @@ class Gateway:
 async def connect(
     url: str = GATEWAY_URL, token: str | None = None, patience: float = PATIENCE_SECONDS
 ) -> AsyncIterator[Gateway]:
-    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(sock_connect=5, sock_read=60)) as session:
+    timeout = aiohttp.ClientTimeout(sock_connect=5, sock_read=60)
+    connector = aiohttp.TCPConnector(limit=0)  # a group's model calls must not hold up the record
+    async with aiohttp.ClientSession(timeout=timeout, connector=connector) as session:
         yield Gateway(session, url, token or os.environ[TOKEN_VARIABLE], patience)

@@ -7,6 +7,8 @@ from grantry.api.proposal import Answer
 from grantry.api.settings import ModelSettings
 from grantry.api.task import Subtask
 from grantry.api.work import Agent
+from grantry.money.tariffs import Tariff
+from grantry.protocol.library import is_benchmark
 from grantry.protocol.plans import RunPlan, Snapshot
 from grantry.protocol.search import SearchKind
 
@@ -20,6 +22,8 @@ class ShownMetric(Model):
     name: str
     goal: str
     baseline: float | None = None
+    path: str | None = None
+    """Into the grader's JSON; only where the agent has a copy of the grader."""
 
 
 class ShownSubtask(Model):
@@ -33,12 +37,15 @@ class Brief(Model):
     """The task's; unset for open-ended work."""
     hint: str | None = None
     subtasks: list[ShownSubtask] = []
+    self_grade: str | None = None
     purpose: str | None = None
     """The brief of the call or the grant."""
     proposal: Answer | None = None
     datasets: list[str] = []
     network: Literal["None", "Listed", "Public"] = "None"
     searches: list[SearchKind] = []
+    library: bool = False
+    """Whether it may read the city's papers."""
     gpus: int = 0
     cpus: float
     memory: int
@@ -48,6 +55,9 @@ class Brief(Model):
     model: str
     provider_model: str | None = None
     """The provider's name for it, which the gateway accepts too."""
+    model_budget: int = 0
+    tariff: Tariff | None = None
+    """Unset if the model has no price, which its first call then says."""
     context_window: int | None = None
     max_output_tokens: int | None = None
     source: Literal["Nothing", "Archive", "Image", "EarlierRun"] = "Nothing"
@@ -61,13 +71,16 @@ class Allowance(Model):
 
     credit: int
     """Micro-dollars for model calls."""
+    held: int = 0
+    """The part of it that calls under way may still cost."""
     pod_seconds: float | None = None
     """Until the pod's deadline; unset until the controller has seen the pod start."""
 
 
-def _shown(subtask: Subtask) -> ShownSubtask:
+def _shown(subtask: Subtask, paths: bool) -> ShownSubtask:
     metrics = [
-        ShownMetric(name=each.name, goal=each.goal, baseline=each.baseline) for each in subtask.metrics
+        ShownMetric(name=each.name, goal=each.goal, baseline=each.baseline, path=each.path if paths else None)
+        for each in subtask.metrics
     ]
     return ShownSubtask(name=subtask.name, primary=subtask.primary, metrics=metrics)
 
@@ -86,6 +99,8 @@ def brief_for(snapshot: Snapshot, plan: RunPlan, model: ModelSettings | None, ce
         seed=plan.seed,
         agent=plan.agent,
         model=plan.model,
+        model_budget=plan.model_budget,
+        library=not is_benchmark(snapshot),
         provider_model=model.model if model else None,
         context_window=model.context_window if model else None,
         max_output_tokens=model.max_output_tokens if model else None,
@@ -94,7 +109,8 @@ def brief_for(snapshot: Snapshot, plan: RunPlan, model: ModelSettings | None, ce
     if task:
         brief.description = task.description
         brief.hint = task.hint if plan.show_hint else None
-        brief.subtasks = [_shown(subtask) for subtask in task.subtasks]
+        brief.subtasks = [_shown(subtask, bool(task.self_grade)) for subtask in task.subtasks]
+        brief.self_grade = task.self_grade
         brief.network = min(
             brief.network, task.network.access or "Public", key=("None", "Listed", "Public").index
         )

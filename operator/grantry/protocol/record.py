@@ -103,6 +103,7 @@ class Command(Changes, Personal):
     start                  a background job began: this entry's number is the job's
     status                 a running job's `command`, its `activity`, and the end of its `output` so far
     job                    a job ended: its `command`, `output` and `exit_code`. It answers no call
+    recall                 `command` is the number of an earlier entry, whose text was shown again
     wait, cancel, delegate `output` is what the model was told
     grade                  the task's copy of its grader ran: `output` ends with the sub-tasks' metrics
     """
@@ -110,7 +111,7 @@ class Command(Changes, Personal):
     type: Literal["command"] = "command"
     tool: Literal[
         "shell", "python", "agent", "read", "write", "replace", "patch", "grep", "search", "library",
-        "start", "status", "job", "wait", "cancel", "delegate", "grade",
+        "start", "status", "job", "wait", "cancel", "delegate", "grade", "recall",
     ]  # fmt: skip
     call_id: str | None = None
     command: str
@@ -155,6 +156,7 @@ class Reported(Personal):
     """`member` ended its piece of work, and the lead was told this."""
 
     type: Literal["reported"] = "reported"
+    call_id: str | None = None
     text: str
     finished: bool = True
     """False if it was stopped: `text` is then ours, and says why."""
@@ -183,6 +185,6 @@ class Entry(Model):
 
 
 class RecordPage(Model):
-    """The next entries after `?after=NUMBER`; empty at the end."""
+    """The next entries after `?after=NUMBER`, at most `&limit=N`; empty at the end."""
 
     entries: list[Entry]

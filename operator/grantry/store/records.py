@@ -2,6 +2,7 @@
 
 import hashlib
 
+from grantry.protocol.brief import Allowance
 from grantry.protocol.outcomes import Conclusion
 from grantry.protocol.plans import RunPlan, Snapshot
 from grantry.protocol.record import MAX_RECORD_BYTES, Entry
@@ -42,7 +43,22 @@ async def append(connection: Connection | Pool, run_id: int, attempt_id: int, en
         raise OutOfOrderError(f"entry {entry.number} is already something else")
 
 
-async def read(connection: Connection | Pool, run_id: int, after: int = 0) -> list[Entry]:
+async def inherit(connection: Connection | Pool, run_id: int, earlier_id: int) -> None:
+    """Begins a record with a finished run's. It goes a page at a time, and on from where it was cut off."""
+    copy = """with last as (select coalesce(max(number), 0) as number from records where run_id = $1)
+              insert into records (run_id, number, attempt_id, at, event, digest, total_bytes)
+              select $1, number, attempt_id, at, event, digest, total_bytes from records
+              where run_id = $2 and number > (select number from last) order by number limit $3
+              on conflict (run_id, number) do nothing"""
+    behind = """select max(number) > (select coalesce(max(number), 0) from records where run_id = $1)
+                from records where run_id = $2"""
+    while await connection.fetchval(behind, run_id, earlier_id):
+        await connection.execute(copy, run_id, earlier_id, PAGE_ENTRIES)
+
+
+async def read(
+    connection: Connection | Pool, run_id: int, after: int = 0, limit: int = PAGE_ENTRIES
+) -> list[Entry]:
     """One page; empty past the end."""
     rows = await connection.fetch(
         """with page as (
@@ -52,7 +68,7 @@ async def read(connection: Connection | Pool, run_id: int, after: int = 0) -> li
            )
            select number, at, event from records join page using (number)
            where run_id = $1 and (before is null or before - first < $4) order by number""",
-        *(run_id, after, PAGE_ENTRIES, PAGE_BYTES),
+        *(run_id, after, min(limit, PAGE_ENTRIES), PAGE_BYTES),
     )
     return [Entry.model_validate(dict(row)) for row in rows]
 
@@ -72,15 +88,15 @@ async def blob(connection: Connection | Pool, digest: str) -> bytes:
     return data
 
 
-async def left(connection: Connection | Pool, purse_id: int, attempt_id: int) -> tuple[int, float | None]:
-    """The purse's unspent credit, and the seconds until the attempt's deadline if its start is known."""
+async def left(connection: Connection | Pool, purse_id: int, attempt_id: int) -> Allowance:
     row = await connection.fetchrow(
-        """select greatest(0, credit_limit - spent), seconds - extract(epoch from now() - started_at)::float8
+        """select greatest(0, credit_limit - spent) as credit, held,
+                  seconds - extract(epoch from now() - started_at)::float8 as pod_seconds
            from accounts, attempts where accounts.id = $1 and attempts.id = $2""",
         *(purse_id, attempt_id),
     )
     assert row, "a token's purse and attempt exist"
-    return row[0], row[1]
+    return Allowance.model_validate(dict(row))
 
 
 async def conclude(connection: Connection | Pool, run_id: int, conclusion: Conclusion) -> None:

@@ -18,7 +18,7 @@ from .step import step
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="runner")
     modes = parser.add_subparsers(dest="mode", required=True)
-    modes.add_parser("edit", help="read or change the file that standard input describes")
+    modes.add_parser("edit", help="use the file tool that standard input describes")
     serving = modes.add_parser("serve", help="run the commands that the agent container sends")
     serving.add_argument("--port", type=int, default=wire.PORT)
     serving.add_argument("--gpus", action="store_true", help="measure the GPUs during each command")

@@ -38,6 +38,11 @@ class Gpus:
         slots = range(self._ask("MaxMigDeviceCount", device) or 0)
         return list(filter(None, (self._ask("MigDeviceHandleByIndex", device, slot) for slot in slots)))
 
+    def utilization(self) -> int | None:
+        """Of the busiest, now."""
+        rates = filter(None, (self._ask("UtilizationRates", gpu) for gpu in self._devices.values()))
+        return max((rate.gpu for rate in rates), default=None)
+
     @contextmanager
     def watch(self) -> Iterator[list[dict[str, Any]]]:
         """The list is filled when the block ends."""

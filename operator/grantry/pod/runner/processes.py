@@ -18,6 +18,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, NamedTuple
 
+from .families import families
+
 COMMAND_PREFIX = "GRANTRY_SET_"  # stripped here, so that such variables reach commands but cannot steer us
 NOT_STARTED = 127
 
@@ -66,6 +68,7 @@ class Processes:
         signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED)
         self._lock = threading.Lock()
         self._waiting: dict[int, tuple[subprocess.Popen[bytes], socket.socket]] = {}
+        self._jobs: dict[int, int] = {}  # by the id of the first process
         threading.Thread(target=self._await_signals, daemon=True).start()
 
     def _await_signals(self) -> None:
@@ -85,6 +88,7 @@ class Processes:
                     return
                 if pid in self._waiting:
                     child, ended = self._waiting.pop(pid)
+                    self._jobs.pop(pid, None)
                     signalled = os.WIFSIGNALED(status)
                     child.returncode = 128 + os.WTERMSIG(status) if signalled else os.WEXITSTATUS(status)
                     ended.close()
@@ -96,6 +100,12 @@ class Processes:
                 with suppress(ProcessLookupError):
                     os.kill(-target, signal.SIGKILL)
 
+    def cpu_seconds(self) -> dict[int, float]:
+        """Of each job that is running."""
+        with self._lock:
+            jobs = dict(self._jobs)
+        return {jobs[leader]: sum(family.values()) for leader, family in families(jobs).items()}
+
     def run(
         self,
         argv: list[str],
@@ -106,6 +116,7 @@ class Processes:
         env: dict[str, str] | None = None,
         seconds: float | None = None,
         stop: socket.socket | None = None,
+        job: int | None = None,
     ) -> Ending:
         """Kills the command when its time runs out, or when `stop` becomes readable."""
         ended, notifier = socket.socketpair()
@@ -123,6 +134,8 @@ class Processes:
                         preexec_fn=lambda: signal.pthread_sigmask(signal.SIG_SETMASK, []),
                     )
                     self._waiting[child.pid] = child, notifier
+                    if job:
+                        self._jobs[child.pid] = job
             except (OSError, ValueError) as error:
                 on_output(f"Could not start {argv[0]}: {error}\n".encode(errors="replace"))
                 return Ending(NOT_STARTED, started=False)
@@ -134,7 +147,7 @@ class Processes:
                 finished = _relay(child.stdout, on_output, ended, stop, seconds)
             finally:
                 if not finished:
-                    _kill_session(child.pid)
+                    _kill_family(child.pid)
                 ended.recv(1)
             unread = struct.unpack("i", fcntl.ioctl(child.stdout, termios.FIONREAD, bytes(4)))[0]
             if unread:
@@ -144,15 +157,12 @@ class Processes:
             return Ending(child.returncode, killed=not finished)
 
 
-def _kill_session(leader: int) -> None:
+def _kill_family(leader: int) -> None:
     """Wider than its process group, which `timeout` and shells with job control leave."""
-    with suppress(ProcessLookupError):
-        os.killpg(leader, signal.SIGKILL)
-    with os.scandir("/proc") as entries:
-        for entry in entries:
-            with suppress(ValueError, OSError):
-                if os.getsid(int(entry.name)) == leader:
-                    os.kill(int(entry.name), signal.SIGKILL)
+    family = families([leader])[leader]  # first, while parents still lead to their children
+    for target in (-leader, *family):
+        with suppress(OSError):
+            os.kill(target, signal.SIGKILL)
 
 
 def _relay(

@@ -7,11 +7,13 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import socket
 import sys
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from . import wire
@@ -46,18 +48,40 @@ def _perform(
     if request["kind"] == "halt":
         processes.kill_all()
         return {"exitCode": 0}
-    argv = request["argv"]
+    if request["kind"] == "probe":
+        return {"exitCode": 0, "cpuSeconds": processes.cpu_seconds(), "gpuUtilization": gpus.utilization()}
+    argv, job = request["argv"], request["job"]
     if request["kind"] == "shell":
         argv = shell(*argv)
     elif request["kind"] == "edit":  # in a child, which can be killed if the path is a FIFO or endless
         argv = [sys.executable, "-I", "-S", sys.argv[0], "edit"]
+    if job and shutil.which("stdbuf"):  # C programs hold back what they print to a pipe
+        argv = ["stdbuf", "-oL", *argv]
+
+    def on_output(chunk: bytes) -> None:
+        if job:
+            _log(job, chunk)
+        connection.sendall(wire.frame(wire.OUTPUT, chunk))
+
     with gpus.watch() as uses:
         ending = processes.run(
             argv,
             os.environ["WORKSPACE"],
-            lambda chunk: connection.sendall(wire.frame(wire.OUTPUT, chunk)),
+            on_output,
             stdin=request["stdin"].encode(errors="replace"),
             env=request["env"],
             stop=connection,
+            job=job,
         )
     return {"exitCode": ending.exit_code, "stopped": ending.killed, "gpus": uses}
+
+
+def _log(job: int, chunk: bytes) -> None:
+    """A whole copy for the model to search. Commands may have filled the disk, or put a FIFO in its place."""
+    path = Path(wire.JOB_LOG.format(job)).expanduser()
+    with suppress(OSError):
+        path.parent.mkdir(exist_ok=True)
+        with open(
+            path, "ab", 0, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK, 0o644)
+        ) as log:
+            log.write(chunk)

@@ -9,6 +9,7 @@ import struct
 PORT = 9177
 HEADER = struct.Struct("!cI")  # the kind of frame, and the length of what follows
 REQUEST, OUTPUT, EXIT = b"r", b"o", b"x"
+JOB_LOG = "~/jobs/{}.log"
 
 
 def frame(kind: bytes, payload: bytes) -> bytes:
