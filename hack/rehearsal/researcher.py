@@ -3,55 +3,64 @@
 Each reply is worked out afresh from the conversation so far, and every number comes from a tool's output.
 """
 
+import json
 import re
-from collections.abc import Generator
-from dataclasses import dataclass
-from typing import Self
 
+from hack.rehearsal import skeptic
 from hack.rehearsal.chat import Chat, Message, Reply
+from hack.rehearsal.outcome import Outcome, Plan, give_up, notes, outcomes
 from hack.rehearsal.repertoire import EXPERIMENT, OPEN_ENDED, TASKS, Idea, Study, shared_words
 
-TOOLS = {"shell", "write", "replace", "finish"}
+TOOLS = {"finish"}  # all that is offered once only the paper is left to write
+RECITE = "Recite: "
 MAX_INTERRUPTIONS = 5
 NOISE = 1  # percent: a smaller change is called no change
 
 
-@dataclass(frozen=True)
-class Outcome:
-    entry: int
-    exit_code: int
-    output: str
-
-    @classmethod
-    def read(cls, message: Message) -> Self | None:
-        """None for a command that was interrupted, which is then given again."""
-        if not (header := re.match(r"Entry (\d+): exit code (\d+)", message.text)):
-            return None
-        return cls(int(header[1]), int(header[2]), "\n".join(next(iter(message.data), [])))
-
-    @property
-    def figures(self) -> dict[str, float]:
-        return {name: float(value) for name, value in re.findall(r"(?m)^([-\w ]+): (\d+\.\d+)$", self.output)}
-
-
 def next_move(chat: Chat) -> Reply:
-    outcomes = [Outcome.read(message) for message in chat.messages if message.role == "tool"]
-    if outcomes.count(None) > MAX_INTERRUPTIONS:
-        return _give_up("My commands kept being interrupted.")
-    plan = _plan(chat.briefing)
+    if chat.tool_choice == "none":
+        return notes(chat)
+    move = _planned(chat)
+    if move.tool not in chat.functions:
+        move = give_up("The work could not be completed.")
+    if move.tool != "finish":
+        return move
+    paper = json.loads(move.arguments)
+    if "report" in chat.functions["finish"].parameters.get("properties", {}):
+        return Reply.calling(move.text, "finish", report=paper["abstract"])
+    return Reply.calling(move.text, "finish", **{"verification": "Inconclusive"} | paper)
+
+
+def _planned(chat: Chat) -> Reply:
+    briefing, so_far = chat.briefing, outcomes(chat)
+    if so_far.count(None) > MAX_INTERRUPTIONS:
+        return give_up("My commands kept being interrupted.")
+    texts = [briefing.about("instructions").get("instructions"), *briefing.data]
+    recital = next((text for text in texts if isinstance(text, str) and text.startswith(RECITE)), None)
+    paper = briefing.about("standing")
+    plan = _recite(recital) if recital else skeptic.plan(paper) if paper else _plan(briefing)
     move = next(plan)
-    for outcome in filter(None, outcomes):
-        if outcome.exit_code:
-            return _give_up(f"Entry {outcome.entry} ended with exit code {outcome.exit_code}.")
+    for outcome in filter(None, so_far):
+        if outcome.exit_code and not recital:
+            return give_up(f"A command failed: `entry {outcome.entry}, exit code {outcome.exit_code}`.")
         move = plan.send(outcome)
     return move
+
+
+def _recite(text: str) -> Plan:
+    """For tests: a brief or an assignment that lists the calls to make, as `[[TOOL, ARGUMENTS], ...]`."""
+    evidence = []
+    for tool, arguments in json.loads(text.removeprefix(RECITE)):
+        outcome = yield Reply.calling("As I was told.", tool, **arguments)
+        evidence += _evidence(outcome, "")
+    yield Reply.calling("Done.", "finish", title="A recital", abstract="I did as I was told.", outcome="Inconclusive", evidence=evidence)
 
 
 def squander() -> Reply:
     return Reply.calling("Let me think this through once more. " * 200, "shell", command="ls")
 
 
-def _plan(briefing: Message) -> Generator[Reply, Outcome, None]:
+def _plan(briefing: Message) -> Plan:
     listing = yield Reply.calling("First, what is here?", "shell", command="ls")
     study = next((each for each in TASKS.values() if each.file in listing.output.split()), OPEN_ENDED)
     idea = _closest(study, briefing)
@@ -61,8 +70,7 @@ def _plan(briefing: Message) -> Generator[Reply, Outcome, None]:
     for old, new in idea.edits:
         yield Reply.calling("Now the change.", "replace", path=study.file, old=old, new=new)
     after = yield Reply.calling("The same experiment, with the change.", "shell", command=study.command)
-    while True:
-        yield _paper(study, idea, before, after)
+    yield _paper(study, idea, before, after, briefing.about("cites").get("cites", []))
 
 
 def _closest(study: Study, briefing: Message) -> Idea:
@@ -71,25 +79,26 @@ def _closest(study: Study, briefing: Message) -> Idea:
     return max(study.ideas, key=lambda idea: (idea.title in wanted, shared_words(idea.method, wanted)))
 
 
-def _paper(study: Study, idea: Idea, before: Outcome, after: Outcome) -> Reply:
+def _evidence(outcome: Outcome, when: str) -> list[dict[str, object]]:
+    return [
+        {"claim": name + when, "value": value, "command": outcome.entry} for name, value in outcome.figures.items()
+    ]
+
+
+def _paper(study: Study, idea: Idea, before: Outcome, after: Outcome, cites: list[str]) -> Reply:
     old, new = before.figures.get(study.metric), after.figures.get(study.metric)
     if not old or new is None:
-        return _give_up(f"The experiment printed no '{study.metric}'.")
+        return give_up(f"The experiment printed no '{study.metric}'.")
     gain = 100 * (old - new if study.lower_is_better else new - old) / old
+    method = re.sub(r"[0-9]+(\.[0-9]+)?", r"`\g<0>`", idea.method)  # settings, not results
     return Reply.calling(
         "That settles it.",
         "finish",
         title=idea.title,
-        abstract=f"{idea.method} The figure '{study.metric}' went from {old} to {new}, in one run of each.",
+        abstract=f"{method} The figure '{study.metric}' went from {old} to {new}, in one run of each.",
+        body=f"## Method\n\n{method}\n\n## Results\n\n`{study.command}` gave {old} before, and {new} after.",
         outcome="Positive" if gain > NOISE else "Negative" if gain < -NOISE else "Inconclusive",
         predictionHeld=gain >= idea.gain,
-        evidence=[
-            {"claim": f"{name}, {when} the change", "value": value, "command": outcome.entry}
-            for when, outcome in (("before", before), ("after", after))
-            for name, value in outcome.figures.items()
-        ],
+        evidence=_evidence(before, ", before the change") + _evidence(after, ", after the change"),
+        cites=cites,
     )
-
-
-def _give_up(reason: str) -> Reply:
-    return Reply.calling(reason, "finish", title="No result", abstract=reason, outcome="Inconclusive")

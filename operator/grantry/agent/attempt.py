@@ -8,6 +8,7 @@ from pathlib import Path
 from grantry.agent import reading
 from grantry.agent.builtin import BuiltinAgent
 from grantry.agent.clock import Clock
+from grantry.agent.heartbeat import report_gpus
 from grantry.agent.papers import add_left_paper
 from grantry.agent.recorder import Recorder, RecordFullError
 from grantry.agent.sandbox import Sandbox
@@ -49,6 +50,7 @@ async def attempt(
         "left", seconds=clock.left(), credit=allowance.credit, jobs=[], members=[]
     )
     await asyncio.to_thread(task_file.write_text, prompt + "\n")
+    heartbeat = asyncio.create_task(report_gpus(gateway, sandbox)) if brief.gpus else None
     try:
         if brief.agent.type == "Builtin":
             conclusion = await BuiltinAgent(gateway, brief, task, recorder, timesheet, clock).run()
@@ -58,6 +60,9 @@ async def attempt(
         conclusion = Conclusion(stop="TimeLimit", detail="The run's time is used up.")
     except RecordFullError as error:
         conclusion = Conclusion(stop="AgentError", detail=str(error))
+    finally:
+        if heartbeat:
+            heartbeat.cancel()
     if clock.pod_is_stopping:
         raise PodError("The pod was stopped.")
     with suppress(RecordFullError):

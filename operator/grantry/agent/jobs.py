@@ -101,7 +101,7 @@ class Jobs:
             await job.ended.wait()
 
     async def _probe(self, clock: Clock) -> tuple[float, Exit]:
-        probe = await self._recorder.sandbox.run(Request(kind="probe"), seconds=5, clock=clock)
+        probe = await self._recorder.sandbox.probe(clock)
         return time.monotonic(), probe
 
     async def _activities(self, seconds: float, clock: Clock) -> dict[int, Activity]:
@@ -120,7 +120,7 @@ class Jobs:
                 log_age=round(now - job.printed_at, 1),
                 # It falls when a process leaves, which is activity too.
                 cpu_cores=round(abs(used[number]) / (now - then), 4) if number in used else None,
-                gpu_utilization=after.gpu_utilization,
+                gpu_utilization=max(after.gpu_utilization, default=None),
             )
             for number, job in self._running.items()
         }

@@ -109,7 +109,7 @@ class ModelClient:
             while True:
                 async with self.budget.call(lambda: conversation.size, keep) as permit:
                     began, request = time.monotonic(), self._request(conversation, remark, permit, tools)
-                    status, body = await self._gateway.spend(CHAT_PATH, request)
+                    status, body = await self._gateway.post_once(CHAT_PATH, request)
                 if status == 200 and (answer := _answer(body)):
                     answer.turn.retry_seconds = self._timesheet.take_lost()
                     return answer

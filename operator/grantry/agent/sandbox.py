@@ -14,6 +14,7 @@ from grantry.protocol.record import GpuUse
 
 RESTART_PATIENCE = 360  # the kubelet waits up to five minutes before it restarts a container
 KILL_PATIENCE = 1
+PROBE_PATIENCE = 5
 
 
 class Request(Model):
@@ -32,8 +33,8 @@ class Exit(Model):
     """Whether we had it killed."""
     gpus: list[GpuUse] = []
     cpu_seconds: dict[int, float] = {}
-    """A probe's answer, by job, as is the next."""
-    gpu_utilization: float | None = None
+    """By job. This and the next answer a probe."""
+    gpu_utilization: list[float] = []
 
 
 class Sandbox:
@@ -69,6 +70,9 @@ class Sandbox:
             with suppress(TimeoutError):
                 return await asyncio.wait_for(answer, KILL_PATIENCE)
             return Exit(stopped=True)
+
+    async def probe(self, clock: Clock | None = None) -> Exit:
+        return await self.run(Request(kind="probe"), seconds=PROBE_PATIENCE, clock=clock)
 
     async def halt(self) -> None:
         """Kills every process of the sandbox. One that is down has none."""

@@ -53,7 +53,7 @@ async def brief(request: web.Request) -> web.Response:
 
 @routes.get(STARTER_PATH)
 async def starter_files(request: web.Request) -> web.Response:
-    agent = await caller(request, "agent")
+    agent = await caller(request, "agent", "inspector")
     assert agent.run_id
     snapshot, _ = await records.funding(request.app[POOL], agent.run_id)
     if not snapshot.starter_files:
@@ -64,7 +64,7 @@ async def starter_files(request: web.Request) -> web.Response:
 
 @routes.get(ALLOWANCE_PATH)
 async def allowance(request: web.Request) -> web.Response:
-    agent = await caller(request, "agent")
+    agent = await caller(request, "agent", "inspector")
     assert agent.attempt_id
     return answer(await records.left(request.app[POOL], agent.purse_id, agent.attempt_id))
 

@@ -53,8 +53,8 @@ class Gateway:
             await asyncio.sleep(pause)
             pause = min(2 * pause, 5)
 
-    async def spend(self, path: str, body: bytes) -> tuple[int, bytes]:
-        """A request that costs money, so is sent once. The status is 0 if there was no answer."""
+    async def post_once(self, path: str, body: bytes) -> tuple[int, bytes]:
+        """For a request that costs money, or that may be lost. The status is 0 if there was no answer."""
         try:
             async with self._session.post(
                 self.url + path, data=body, headers=self._headers, timeout=_MODEL_TIMEOUT

@@ -38,10 +38,10 @@ class Gpus:
         slots = range(self._ask("MaxMigDeviceCount", device) or 0)
         return list(filter(None, (self._ask("MigDeviceHandleByIndex", device, slot) for slot in slots)))
 
-    def utilization(self) -> int | None:
-        """Of the busiest, now."""
+    def utilization(self) -> list[int]:
+        """Now, of each that has a figure."""
         rates = filter(None, (self._ask("UtilizationRates", gpu) for gpu in self._devices.values()))
-        return max((rate.gpu for rate in rates), default=None)
+        return [rate.gpu for rate in rates]
 
     @contextmanager
     def watch(self) -> Iterator[list[dict[str, Any]]]:
