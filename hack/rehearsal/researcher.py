@@ -53,7 +53,14 @@ def _recite(text: str) -> Plan:
     for tool, arguments in json.loads(text.removeprefix(RECITE)):
         outcome = yield Reply.calling("As I was told.", tool, **arguments)
         evidence += _evidence(outcome, "")
-    yield Reply.calling("Done.", "finish", title="A recital", abstract="I did as I was told.", outcome="Inconclusive", evidence=evidence)
+    yield Reply.calling(
+        "Done.",
+        "finish",
+        title="A recital",
+        abstract="I did as I was told.",
+        outcome="Inconclusive",
+        evidence=evidence,
+    )
 
 
 def squander() -> Reply:
@@ -81,7 +88,8 @@ def _closest(study: Study, briefing: Message) -> Idea:
 
 def _evidence(outcome: Outcome, when: str) -> list[dict[str, object]]:
     return [
-        {"claim": name + when, "value": value, "command": outcome.entry} for name, value in outcome.figures.items()
+        {"claim": name + when, "value": value, "command": outcome.entry}
+        for name, value in outcome.figures.items()
     ]
 
 

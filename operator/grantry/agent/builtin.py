@@ -52,10 +52,13 @@ class BuiltinAgent:
             return Conversation(*opening(lead), context_tokens(brief))
 
         self._lead = Researcher(None, conversation(lead=True), shared)
-        self._reserve = lambda times=1: model.budget.reserve(self._lead.conversation.size, times)
+        self._budget = model.budget
         # Members stop sooner, so that the lead can still act on their reports.
         self._group = Group(brief, shared, conversation, lambda: self._reserve(2), self._tasks, self._work)
         recorder.listeners += [self._jobs.add, self._group.add, self._tell_lead]
+
+    def _reserve(self, times: int = 1) -> int:
+        return self._budget.reserve(self._lead.conversation.size, times)
 
     def _tell_lead(self, entry: Entry) -> None:
         if entry.member is None or isinstance(entry.event, Reported):

@@ -23,14 +23,28 @@ from tests.support.sandbox import Runner
 
 
 class Provider:
-    """Each step of `script` is a list of (tool, arguments), a text, or (status, error). The last repeats."""
+    """Each step of `script` is a list of (tool, arguments), a text, or (status, error). The last repeats.
+
+    A step may be a function of the request. `notes` answers a handoff, and `members` scripts a group's.
+    """
 
     def __init__(self):
         self.script, self.requests = [], []
+        self.members, self.notes = None, "So far, so good."
+        self.tally = self.under_way = self.most_at_once = 0
+        self.pause, self.usage = 0, lambda body: {"prompt_tokens": 1000, "completion_tokens": 100}
+
+    def _step(self, body):
+        if body.get("tool_choice") == "none":
+            return self.notes
+        if "You are a member" in body["messages"][0]["content"]:
+            return self.members
+        return self.script.pop(0) if len(self.script) > 1 else self.script[0]
 
     async def answer(self, request):
-        self.requests.append(await request.json())
-        step = self.script.pop(0) if len(self.script) > 1 else self.script[0]
+        self.requests.append(body := await request.json())
+        step = self._step(body)
+        step = step(body) if callable(step) else step
         if isinstance(step, tuple):
             return web.json_response({"error": step[1]}, status=step[0])
         message = {"role": "assistant", "content": step}
@@ -41,7 +55,12 @@ class Provider:
             ]
             calls = [{"id": "same", "type": "function", "function": function} for function in functions]
             message = {"role": "assistant", "tool_calls": calls}
-        usage = {"prompt_tokens": 1000, "completion_tokens": 100}
+        usage = self.usage(body)
+        self.tally += usage["prompt_tokens"] + 10 * usage["completion_tokens"]
+        self.under_way += 1
+        self.most_at_once = max(self.most_at_once, self.under_way)
+        await asyncio.sleep(self.pause)
+        self.under_way -= 1
         return web.json_response({"choices": [{"message": message, "finish_reason": "stop"}], "usage": usage})
 
 
@@ -53,6 +72,7 @@ class World:
         """Makes a run whose tokens are NAME-SCOPE."""
         account = """insert into accounts (parent_id, path, namespace, kind, name, credit_limit)
                      values ($1, '{}', 'city', $2, $3, $4) returning id"""
+        self.name = name
         grant = await self.pool.fetchval(account, None, "grant", name, credit)
         self.run = await self.pool.fetchval(account, grant, "run", name, credit)
         self.purse = await self.pool.fetchval(account, self.run, "purse", "model", credit)
@@ -64,12 +84,12 @@ class World:
             "insert into runs (account_id, grant_id, plan) values ($1, $2, $3)",
             self.run,
             grant,
-            plan(**changes).to_json(),
+            plan(model_budget=credit, **changes).to_json(),
         )
         first = await self.pool.fetchval(
             """insert into attempts (job, run_id, stage, number, seconds, gpus)
-               values ('job', $1, 'agent', 1, 600, 0) returning id""",
-            self.run,
+               values ($1, $2, 'agent', 1, 600, 0) returning id""",
+            *(name, self.run),
         )
         for scope in ("agent", "sandbox", "grader", "inspector"):
             await self.pool.execute(
@@ -83,17 +103,17 @@ class World:
         return await self._stack.enter_async_context(client.connect(self.url, token, patience=5))
 
     async def attempt(self, *script, clock=None):
-        """Runs the agent container of the run `run`, and returns its conclusion."""
+        """Runs the agent container of the run that was funded last, and returns its conclusion."""
         self.provider.script, runner, clock = list(script), self.runner, clock or Clock(30)
         watcher, sandbox = Watcher(runner.workspace, runner.state), Sandbox(clock, runner.port)
-        await attempt(await self.client("run-agent"), sandbox, watcher, clock, runner.folder / "task.md")
+        await attempt(await self.client(f"{self.name}-agent"), sandbox, watcher, clock, runner.folder / "task.md")
         return await self.conclusion()
 
     async def conclusion(self):
         return await self.pool.fetchval("select conclusion from runs where account_id = $1", self.run)
 
     async def events(self, kind=None):
-        events = [entry.event async for entry in (await self.client("run-agent")).record()]
+        events = [entry.event async for entry in (await self.client(f"{self.name}-agent")).record()]
         return [event for event in events if kind in (None, event.type)]
 
     async def settled(self):
@@ -110,7 +130,7 @@ class World:
 
 @pytest.fixture
 async def world(pool, database, tmp_path, monkeypatch):
-    monkeypatch.setattr("grantry.agent.researcher.FIRST_PAUSE", 0.02)
+    monkeypatch.setattr("grantry.agent.model.FIRST_PAUSE", 0.02)
     provider, app = Provider(), web.Application()
     app.router.add_post("/v1/chat/completions", provider.answer)
     async with AsyncExitStack() as stack:

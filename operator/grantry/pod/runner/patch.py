@@ -47,7 +47,8 @@ def _parse(patch: bytes) -> list[_Change]:
             if verb == b"Move to" and changes:
                 changes[-1].target = path
             else:
-                changes.append(_Change(*(None if verb == v else path for v in (b"Add File", b"Delete File"))))
+                source, target = (None if verb == each else path for each in (b"Add File", b"Delete File"))
+                changes.append(_Change(source, target))
         elif line.startswith(b"--- ") and after.startswith(b"+++ "):
             changes.append(_Change(_path(line[4:], b"a/"), _path(after[4:], b"b/")))
         elif not changes or (line.startswith(b"+++ ") and before.startswith(b"--- ")):
