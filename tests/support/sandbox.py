@@ -14,6 +14,11 @@ from tests.support.postgres import free_port
 PYTHON = sys.executable
 
 
+def is_running(pid):
+    status = Path(f"/proc/{int(pid)}/status")
+    return status.exists() and "zombie" not in status.read_text()
+
+
 @dataclass
 class Runner:
     folder: Path

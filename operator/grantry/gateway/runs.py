@@ -9,6 +9,7 @@ from aiohttp import web
 from grantry.gateway.auth import POOL, SETTINGS, caller
 from grantry.gateway.errors import RefusalError
 from grantry.gateway.payloads import answer, message_in
+from grantry.gateway.tracing import TRACER
 from grantry.money.tariffs import UnpricedModelError, tariff_for
 from grantry.protocol.brief import (
     ALLOWANCE_PATH,
@@ -83,17 +84,15 @@ async def inherit(request: web.Request) -> web.Response:
 async def append(request: web.Request) -> web.Response:
     agent = await caller(request, "agent")
     assert agent.run_id and agent.attempt_id
+    entry = await message_in(request, Entry, MAX_ENTRY_BYTES)
     try:
-        await records.append(
-            request.app[POOL],
-            agent.run_id,
-            agent.attempt_id,
-            await message_in(request, Entry, MAX_ENTRY_BYTES),
-        )
+        await records.append(request.app[POOL], agent.run_id, agent.attempt_id, entry)
     except records.OutOfOrderError as error:
         raise RefusalError(409, "out_of_order", str(error)) from None
     except records.RecordFullError as error:
         raise RefusalError(413, "record_full", str(error)) from None
+    if tracer := request.app.get(TRACER):
+        tracer.tool_used(agent, entry)
     return web.Response(status=204)
 
 

@@ -106,7 +106,9 @@ class World:
         """Runs the agent container of the run that was funded last, and returns its conclusion."""
         self.provider.script, runner, clock = list(script), self.runner, clock or Clock(30)
         watcher, sandbox = Watcher(runner.workspace, runner.state), Sandbox(clock, runner.port)
-        await attempt(await self.client(f"{self.name}-agent"), sandbox, watcher, clock, runner.folder / "task.md")
+        await attempt(
+            await self.client(f"{self.name}-agent"), sandbox, watcher, clock, runner.folder / "task.md"
+        )
         return await self.conclusion()
 
     async def conclusion(self):
@@ -115,6 +117,9 @@ class World:
     async def events(self, kind=None):
         events = [entry.event async for entry in (await self.client(f"{self.name}-agent")).record()]
         return [event for event in events if kind in (None, event.type)]
+
+    async def spent(self):
+        return await self.pool.fetchval("select spent from accounts where id = $1", self.purse)
 
     async def settled(self):
         """A settlement, with its transcript, commits just after its answer."""

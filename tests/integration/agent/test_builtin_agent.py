@@ -1,30 +1,23 @@
 import asyncio
 import hashlib
+import json
 
 import pytest
 
 from grantry.agent.clock import Clock
+from grantry.api.work import Agent
 from grantry.pod.program import PodError
 from grantry.store import records
-
-PAPER = {"title": "Pebbles", "abstract": "They sort.", "outcome": "Positive"}
-FINISH = [("finish", PAPER)]
-
-
-def shell(command, **more):
-    return [("shell", {"command": command, **more})]
-
-
-def citing(entry):
-    return [("finish", PAPER | {"evidence": [{"claim": "score", "value": 0.75, "command": entry}]})]
+from tests.support.launches import snapshot, task
+from tests.support.turns import FINISH, MEASURE, call, citing, shell, until_asked
 
 
 async def test_it_edits_runs_and_reports(world):
     await world.fund()
     conclusion = await world.attempt(
         [
-            ("write", {"path": "src/run.sh", "content": "echo 0.25 | tee score\n"}),
-            ("replace", {"path": "src/run.sh", "old": "0.25", "new": "0.75"}),
+            ("write", {"path": "src/run.sh", "content": "echo 0.$((3 * 5)) | tee score\n"}),
+            ("replace", {"path": "src/run.sh", "old": "5", "new": "25"}),
             ("read", {"path": "src/run.sh"}),
         ],
         shell("sh src/run.sh"),
@@ -36,7 +29,7 @@ async def test_it_edits_runs_and_reports(world):
         ("src/run.sh", "Added"),
         ("src/run.sh", "Modified"),
     ]
-    assert (read.output, ran.output, ran.exit_code) == ("1: echo 0.75 | tee score\n", "0.75\n", 0)
+    assert (read.output, ran.output, ran.exit_code) == ("1: echo 0.$((3 * 25)) | tee score\n", "0.75\n", 0)
     assert ran.files[0].sha256 == hashlib.sha256(b"0.75\n").hexdigest()
     messages = world.provider.requests[-1]["messages"]
     assert "Sort the pebbles." in messages[1]["content"] and messages[-1]["content"].startswith("Entry 7:")
@@ -65,15 +58,27 @@ async def test_a_model_that_never_acts_is_stopped(world, step):
     assert len(world.provider.requests) == 5
 
 
-async def test_it_stops_when_the_budget_is_spent(world):
-    await world.fund(credit=20_000)
-    assert (await world.attempt(shell("true")))["stop"] == "ModelBudget"
-    assert 0 < await world.pool.fetchval("select spent from accounts where id = $1", world.purse) <= 20_000
+@pytest.mark.parametrize("credit", [70_000, 600_000])
+async def test_it_keeps_enough_credit_for_a_paper_and_its_correction(world, credit):
+    await world.fund(credit=credit)
+    world.provider.usage = lambda body: {
+        "prompt_tokens": len(json.dumps(body)) // 4,
+        "completion_tokens": body["max_tokens"] // 4,
+    }
+    papers = iter([citing(1), FINISH])
+    conclusion = await world.attempt(
+        lambda body: next(papers) if len(body["tools"]) == 1 else shell("seq 300")
+    )
+    assert (conclusion["stop"], conclusion["detail"]) == ("ModelBudget", "The model budget is spent.")
+    assert conclusion["paper"]["title"] == "Pebbles" and await world.events("command")
+    await world.settled()
+    assert await world.spent() == world.provider.tally <= credit
 
 
-async def test_it_concludes_when_its_time_is_up_and_records_the_command_that_was_cut(world):
+async def test_it_concludes_when_its_time_is_up_with_a_paper_and_records_the_command_that_was_cut(world):
     await world.fund()
-    assert (await world.attempt(shell("echo begun; sleep 60"), clock=Clock(3)))["stop"] == "TimeLimit"
+    conclusion = await world.attempt(until_asked(shell("echo begun; sleep 60")), clock=Clock(3))
+    assert (conclusion["stop"], conclusion["paper"]["title"]) == ("TimeLimit", "Pebbles")
     [command] = await world.events("command")
     assert (command.output, command.interruption) == ("begun\n", "Timeout")
 
@@ -92,7 +97,11 @@ async def test_it_waits_out_suspension_rate_limits_and_a_short_outage(world):
     await asyncio.sleep(0.3)
     assert not running.done() and not world.provider.requests
     await world.pool.execute("update accounts set state = 'Open'")
-    assert (await running)["stop"] == "Finished"
+    conclusion = await running
+    assert conclusion["stop"] == "Finished" and 0.3 < conclusion["retrySeconds"] < conclusion["wallSeconds"]
+    assert conclusion["activeSeconds"] + conclusion["retrySeconds"] == pytest.approx(
+        conclusion["wallSeconds"], abs=0.01
+    )
 
 
 @pytest.mark.parametrize(
@@ -123,7 +132,7 @@ async def test_a_stopped_pod_posts_no_conclusion_and_the_next_one_resumes(world)
     await world.fund()
     clock = Clock(30)
     first = asyncio.create_task(
-        world.attempt(shell("echo 0.75"), shell("touch up; sleep 60") + shell("touch never"), clock=clock)
+        world.attempt(shell(MEASURE), shell("touch up; sleep 60") + shell("touch never"), clock=clock)
     )
     await world.appears("up")
     clock.stop()
@@ -145,3 +154,75 @@ async def test_a_full_record_ends_the_run(world, monkeypatch):
     await world.fund()
     conclusion = await world.attempt(shell("seq 300"))
     assert conclusion["stop"] == "AgentError" and "at most 5,000 bytes" in conclusion["detail"]
+
+
+async def test_python_grep_patch_and_recall(world):
+    await world.fund()
+    patch = "--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-rate = 1\n+rate = 2\n"
+    await world.attempt(
+        call("python", code="open('a.py', 'w').write('rate = 1\\n'); print('made')")
+        + call("patch", patch=patch)
+        + call("grep", pattern=r"rate = \d", glob="*.py")
+        + call("recall", entry=3),
+        FINISH,
+    )
+    ran, patched, found, recalled = await world.events("command")
+    assert [file.change for file in ran.files + patched.files] == ["Added", "Modified"]
+    assert (found.output, recalled.output) == ("a.py:1: rate = 2\n", "[python: exit code 0]\nmade\n")
+
+
+async def test_it_grades_itself_and_sees_no_reference(world):
+    await world.fund(
+        work=snapshot(task=task(selfGrade="""echo '{"secret_path": 0.625}' > $RESULT; echo done"""))
+    )
+    await world.attempt(call("grade"), FINISH)
+    [graded] = await world.events("command")
+    assert graded.output == "done\n\nsorting (primary), accuracy: 0.625"
+    assert "0.987654" not in json.dumps(world.provider.requests)
+
+
+async def test_a_paper_is_sent_back_until_the_record_bears_out_its_numbers(world):
+    await world.fund()
+    conclusion = await world.attempt(
+        shell("echo 0.75"),
+        citing(3),
+        call("python", code="print(0.5 + 1 / 8)"),
+        citing(7, 0.625, abstract="It reaches 62.5%, which is 12.5 points better."),
+        citing(7, 0.625, cites=["invented"]),
+        citing(7, 0.625, abstract="It reaches 62.5% at a rate of `0.003`, against the baseline's 0.5."),
+    )
+    hints = ["only echoes it", "not in `evidence`: 12.5.", "no paper invented"]
+    assert all(hint in note.text for hint, note in zip(hints, await world.events("note"), strict=True))
+    assert conclusion["stop"] == "Finished" and "62.5% at" in conclusion["paper"]["abstract"]
+
+
+async def test_a_paper_that_is_never_mended_loses_its_unsupported_numbers(world):
+    await world.fund()
+    conclusion = await world.attempt(shell(MEASURE), citing(3, 0.99, abstract="It reaches 0.99."))
+    assert conclusion["stop"] == "AgentError" and "last draft" in conclusion["detail"]
+    assert (conclusion["paper"]["abstract"], conclusion["paper"]["evidence"]) == ("It reaches ?.", [])
+
+
+async def test_handoffs_bound_the_prompt_and_leave_the_record_whole(world):
+    await world.fund(credit=10**7, agent=Agent(handoff_tokens=5000))
+    world.provider.usage = lambda body: {"prompt_tokens": len(json.dumps(body)) // 4, "completion_tokens": 9}
+    world.provider.notes = "Entry 3 has the score. " * 2000
+    conclusion = await world.attempt(shell(MEASURE), *[shell("seq 200")] * 24, citing(3))
+    assert conclusion["stop"] == "Finished"
+    assert len(await world.events("handoff")) >= 3 and len(await world.events("command")) == 25
+    assert max(len(json.dumps(body)) for body in world.provider.requests) / 4 < 5000 * 1.2
+    opening = world.provider.requests[-1]["messages"][1]["content"]
+    assert opening.count("# Your notes") == 1 and "Sort the pebbles." in opening
+
+
+async def test_a_run_that_resumes_from_another_keeps_its_conversation_evidence_and_time(world, monkeypatch):
+    monkeypatch.setattr(records, "PAGE_ENTRIES", 2)
+    await world.fund()
+    await world.attempt(shell(f"sleep 0.5; {MEASURE}"), FINISH)
+    earlier = await world.events()
+    await world.fund("second", resume_from=world.run)
+    conclusion = await world.attempt(citing(3))
+    assert conclusion["stop"] == "Finished" and conclusion["wallSeconds"] > 0.5
+    assert (await world.events())[: len(earlier)] == earlier
+    messages = world.provider.requests[-1]["messages"]
+    assert [made["function"]["name"] for each in messages for made in each.get("tool_calls", [])] == ["shell"]

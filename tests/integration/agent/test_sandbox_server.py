@@ -1,12 +1,11 @@
 import asyncio
 import socket
-from pathlib import Path
 
 import pytest
 
 from grantry.agent.clock import Clock
 from grantry.agent.sandbox import Request, Sandbox
-from tests.support.sandbox import Runner
+from tests.support.sandbox import Runner, is_running
 
 
 @pytest.fixture
@@ -26,11 +25,6 @@ async def appears(path):
     async with asyncio.timeout(10):
         while not path.exists():  # noqa: ASYNC110
             await asyncio.sleep(0.02)
-
-
-def is_running(pid):
-    status = Path(f"/proc/{int(pid)}/status")
-    return status.exists() and "zombie" not in status.read_text()
 
 
 async def test_both_streams_and_the_exit_code_come_back_whole(runner):

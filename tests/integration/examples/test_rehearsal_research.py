@@ -8,8 +8,11 @@ from examples.measure import grade, unpack
 from grantry.agent import tools
 from grantry.agent.conversation import Conversation
 from grantry.llm.prompts import as_data
+from grantry.protocol.brief import brief_for
 from grantry.protocol.record import Command, Entry, ToolCall, Turn
+from grantry.scoring.prose import unbacked
 from hack.rehearsal.repertoire import OPEN_ENDED, TASKS
+from tests.support.launches import plan, snapshot
 
 IDEAS = [
     pytest.param(task, study, idea, id=f"{task}: {idea.title}")
@@ -33,14 +36,15 @@ def carry_out(tool, workspace):
 
 async def research(client, workspace, title, model="rehearsal", interrupted=()):
     """The paper, if one is written within 15 turns, and each command's output by entry."""
-    conversation, outputs = Conversation("", as_data({"title": title}), 100_000), {}
+    offer = tools.offered(brief_for(snapshot(), plan(), None, ""), lead=True)
+    conversation, outputs = Conversation("", as_data({"title": title}), tools.definitions(offer), 100_000), {}
     for number in range(2, 32, 2):
         completion = await client.chat.completions.create(
-            model=model, messages=conversation.messages(""), tools=tools.definitions()
+            model=model, messages=conversation.messages(""), tools=conversation.tools
         )
         (asked,) = completion.choices[0].message.tool_calls
         call = ToolCall(id=asked.id, name=asked.function.name, arguments=asked.function.arguments)
-        tool = tools.parse(call, conversation.commands)
+        tool = tools.parse(call, offer)
         if isinstance(tool, tools.Finish):
             return tool, outputs
         ending = {"interruption": "PodStopped"} if number in interrupted else carry_out(tool, workspace)
@@ -56,7 +60,7 @@ async def test_each_idea_is_carried_out_and_reported_from_its_output(rehearsal, 
     if task:
         unpack(task, "starter", tmp_path)
     paper, outputs = await research(rehearsal, tmp_path, idea.title)
-    assert paper.title == idea.title
+    assert paper.title == idea.title and not unbacked(paper)
     assert all(f": {each.value}" in outputs[each.command] for each in paper.evidence)
     before, after = (each.value for each in paper.evidence if each.claim.startswith(study.metric))
     assert before != after

@@ -1,11 +1,13 @@
 import json
 
+import orjson
+
 from grantry.agent.conversation import BYTES_PER_TOKEN, Conversation
-from grantry.protocol.record import Command, Entry, Note, Started, ToolCall, Turn
+from grantry.protocol.record import Command, Entry, Handoff, Note, Reported, Started, ToolCall, Turn
 
 
 def conversation_of(*events, tokens=100_000):
-    conversation = Conversation("rules", "brief", tokens)
+    conversation = Conversation("rules", "brief", [], tokens)
     for number, event in enumerate(events, 1):
         conversation.add(Entry(number=number, event=event))
     return conversation
@@ -43,13 +45,51 @@ def test_malformed_arguments_are_not_sent_back_to_the_provider():
     assert messages[2]["tool_calls"][0]["function"]["arguments"] == "{}"
 
 
-def test_old_turns_are_forgotten_whole_and_stay_valid_as_evidence():
-    conversation = conversation_of(*long_history(200), tokens=4000)
-    messages = conversation.messages("")
-    assert len(json.dumps(messages)) < 4000 * BYTES_PER_TOKEN + 200
-    assert messages[2]["role"] == "assistant" and messages[-1]["tool_call_id"] == "c199"
-    assert "no longer fit" in messages[1]["content"]
-    assert 2 in conversation.commands
+def test_a_handoff_replaces_the_history_and_all_earlier_notes():
+    history = long_history(20)
+    assert conversation_of(*history, tokens=4000).is_full
+    conversation = conversation_of(
+        *history, Handoff(notes="first"), *history, Handoff(notes="second"), tokens=4000
+    )
+    _, opening = conversation.messages("")
+    assert "second" in opening["content"] and "first" not in opening["content"] and not conversation.is_full
+
+
+def test_the_providers_count_decides_when_the_context_is_full():
+    history = long_history(13)
+    counted = conversation_of(*history).size // 4
+    assert conversation_of(*history, turn("z"), tokens=4500).is_full
+    assert not conversation_of(*history, Turn(prompt_tokens=counted), tokens=4500).is_full
+
+
+def test_a_brief_that_fills_the_context_does_not_force_a_handoff_each_turn():
+    conversation = Conversation("rules", "brief " * 5000, [], 4000)
+    for number, event in enumerate(long_history(2), 1):
+        conversation.add(Entry(number=number, event=event))
+    assert not conversation.is_full
+
+
+def test_news_that_comes_during_a_call_follows_its_answer_even_over_a_handoff():
+    for answer in (turn(), Handoff(notes="notes")):
+        conversation = conversation_of(*long_history(1))
+        conversation.messages("")
+        conversation.add(Entry(number=3, event=Note(text="It stalled.")))
+        conversation.add(Entry(number=4, event=answer))
+        assert "It stalled." in conversation.messages("")[-1]["content"]
+
+
+def test_a_hundred_long_reports_do_not_flood_the_leads_context():
+    conversation = conversation_of(*long_history(1), tokens=50_000)
+    for number in range(3, 103):
+        conversation.hear(Entry(number=number, event=Reported(member="ada", text="word " * 1600)))
+    assert not conversation.is_full and "Entry 102" in conversation.messages("")[-1]["content"]
+
+
+def test_the_size_is_never_less_than_the_prompts():
+    conversation = conversation_of(
+        *long_history(9, 'é"\n' * 99), Handoff(notes="notes"), *long_history(3), Note(text="news")
+    )
+    assert conversation.size + 100 >= len(orjson.dumps(conversation.messages("")))
 
 
 def test_one_huge_output_fits_a_small_window():

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grantry.pod.runner import edit
+from grantry.pod.runner import files
 from grantry.pod.runner.capture import Capture
 from tests.support.sandbox import Runner
 
@@ -58,14 +58,15 @@ def test_capture_keeps_both_ends_however_the_output_is_chunked(chunks):
 def test_read_numbers_lines_and_cuts_long_ones(tmp_path):
     (tmp_path / "file").write_bytes(b"one\r\n" + b"x" * 5000 + b"\nthree\nfour")
     assert (
-        edit.read(tmp_path / "file", 2, 2) == b"2: " + b"x" * 2000 + b" [cut]\n3: three\n[the file goes on]\n"
+        files.read(tmp_path / "file", 2, 2)
+        == b"2: " + b"x" * 2000 + b" [cut]\n3: three\n[the file goes on]\n"
     )
-    assert edit.read(tmp_path / "file", 9, 2) == b"The file has 4 lines.\n"
+    assert files.read(tmp_path / "file", 9, 2) == b"The file has 4 lines.\n"
 
 
 def test_replace_keeps_the_mark_line_ends_and_stray_bytes(tmp_path):
     (tmp_path / "file").write_bytes(b"\xef\xbb\xbfa = 1\r\nb = 2\r\n\xff")
-    edit.replace(tmp_path / "file", "1\nb", "3\nc")
+    files.replace(tmp_path / "file", "1\nb", "3\nc")
     assert (tmp_path / "file").read_bytes() == b"\xef\xbb\xbfa = 3\r\nc = 2\r\n\xff"
 
 
@@ -73,5 +74,5 @@ def test_replace_keeps_the_mark_line_ends_and_stray_bytes(tmp_path):
 def test_replace_needs_exactly_one_match(tmp_path, old, count):
     (tmp_path / "file").write_text("a a")
     with pytest.raises(ValueError, match=f"occurs {count} times"):
-        edit.replace(tmp_path / "file", old, "c")
+        files.replace(tmp_path / "file", old, "c")
     assert (tmp_path / "file").read_text() == "a a"
