@@ -14,7 +14,6 @@ from hack.rehearsal.repertoire import EXPERIMENT, OPEN_ENDED, TASKS, Idea, Study
 TOOLS = {"finish"}  # all that is offered once only the paper is left to write
 RECITE = "Recite: "
 MAX_INTERRUPTIONS = 5
-NOISE = 1  # percent: a smaller change is called no change
 
 
 def next_move(chat: Chat) -> Reply:
@@ -38,7 +37,8 @@ def _planned(chat: Chat) -> Reply:
     texts = [briefing.about("instructions").get("instructions"), *briefing.data]
     recital = next((text for text in texts if isinstance(text, str) and text.startswith(RECITE)), None)
     paper = briefing.about("standing")
-    plan = _recite(recital) if recital else skeptic.plan(paper) if paper else _plan(briefing)
+    method = briefing.about("method").get("method", "")
+    plan = _recite(recital) if recital else skeptic.plan(paper, method) if paper else _plan(briefing)
     move = next(plan)
     for outcome in filter(None, so_far):
         if outcome.exit_code and not recital:
@@ -97,7 +97,6 @@ def _paper(study: Study, idea: Idea, before: Outcome, after: Outcome, cites: lis
     old, new = before.figures.get(study.metric), after.figures.get(study.metric)
     if not old or new is None:
         return give_up(f"The experiment printed no '{study.metric}'.")
-    gain = 100 * (old - new if study.lower_is_better else new - old) / old
     method = re.sub(r"[0-9]+(\.[0-9]+)?", r"`\g<0>`", idea.method)  # settings, not results
     return Reply.calling(
         "That settles it.",
@@ -105,8 +104,8 @@ def _paper(study: Study, idea: Idea, before: Outcome, after: Outcome, cites: lis
         title=idea.title,
         abstract=f"{method} The figure '{study.metric}' went from {old} to {new}, in one run of each.",
         body=f"## Method\n\n{method}\n\n## Results\n\n`{study.command}` gave {old} before, and {new} after.",
-        outcome="Positive" if gain > NOISE else "Negative" if gain < -NOISE else "Inconclusive",
-        predictionHeld=gain >= idea.gain,
+        outcome=study.outcome(old, new),
+        predictionHeld=study.gain(old, new) >= idea.gain,
         evidence=_evidence(before, ", before the change") + _evidence(after, ", after the change"),
         cites=cites,
     )

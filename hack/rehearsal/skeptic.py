@@ -1,35 +1,62 @@
-"""Plays a skeptic: runs a paper's code again, and reports what it measures."""
+"""Plays a skeptic: measures the baseline and then a paper's code, and says whether the finding held."""
 
 import shlex
+from collections.abc import Generator
 from typing import Any
 
 from hack.rehearsal.chat import Reply
-from hack.rehearsal.outcome import Plan, give_up
-from hack.rehearsal.repertoire import OPEN_ENDED, TASKS
-
-TOLERANCE = 0.1  # of the claimed figure
+from hack.rehearsal.outcome import Outcome, Plan, give_up
+from hack.rehearsal.repertoire import EXPERIMENT, OPEN_ENDED, TASKS
 
 
-def plan(paper: dict[str, Any]) -> Plan:
-    """`paper` is the library's Article, as the brief shows it."""
+def _measure(conditions: dict[str, str], why: str) -> Generator[Reply, Outcome, dict[str, Outcome]]:
+    measured = {}
+    for condition, command in conditions.items():
+        fresh = f"export GRANTRY_SEED=$((GRANTRY_SEED + 1)); {command}"
+        measured[condition] = yield Reply.calling(f"{why}, {condition}.", "shell", command=fresh)
+    return measured
+
+
+def plan(paper: dict[str, Any], method: str) -> Plan:
+    """`paper` is the library's Article, as the brief shows it. `method` is the skeptic's own."""
     name = paper["name"]
     listing = yield Reply.calling("I need the authors' code.", "fetch_code", name=name)
     study = next((each for each in TASKS.values() if each.file in listing.output.split()), OPEN_ENDED)
-    command = f"cd ~/library/{shlex.quote(name)} && {study.command}"
-    rerun = yield Reply.calling("Does it give their figure?", "shell", command=command)
-    claims = {each["claim"]: each["value"] for each in paper["evidence"]}
-    claimed, found = claims.get(f"{study.metric}, after the change"), rerun.figures.get(study.metric)
-    if claimed is None or found is None:
-        yield give_up(f"There is no '{study.metric}' to compare.")
-        return
-    stood = abs(found - claimed) <= TOLERANCE * abs(claimed)
+    conditions = study.conditions(method)
+    if study is OPEN_ENDED:
+        yield Reply.calling("I need a baseline of my own.", "write", path=study.file, content=EXPERIMENT)
+    before = yield from _measure(conditions, "The baseline")
+    copy = f"cp ~/library/{shlex.quote(name)}/{study.file} ."
+    yield Reply.calling("Now the authors' version.", "shell", command=copy)
+    after = yield from _measure(conditions, "Their method")
+
+    sentences, evidence, held = [], [], 0
+    for condition in conditions:
+        old, new = (each[condition].figures.get(study.metric) for each in (before, after))
+        if not old or new is None:
+            yield give_up(f"The experiment printed no '{study.metric}'.")
+            return
+        holds = study.outcome(old, new) == paper["outcome"]
+        held += holds
+        sentences.append(
+            f"It {'holds' if holds else 'fails'} {condition}: '{study.metric}' goes from {old} to {new}."
+        )
+        evidence += [
+            {
+                "claim": f"{study.metric} of {whose}, {condition}",
+                "value": value,
+                "command": each[condition].entry,
+            }
+            for whose, value, each in (("the baseline", old, before), ("their method", new, after))
+        ]
+    stood = 2 * held > len(conditions)
     yield Reply.calling(
         "That settles it.",
         "finish",
-        title=f"A replication of: {paper['title']}"[:500],
-        abstract=f"The paper gives '{study.metric}' as {claimed}. Its code, run again, gives {found}.",
+        title=f"A test of: {paper['title']}"[:500],
+        abstract=" ".join(["I measured the paper's finding against a baseline of my own.", *sentences]),
         outcome="Positive" if stood else "Negative",
         verification="Confirmed" if stood else "Refuted",
         cites=[name],
-        evidence=[{"claim": f"{study.metric}, run again", "value": found, "command": rerun.entry}],
+        evidence=evidence,
     )

@@ -8,7 +8,7 @@ from aiohttp import web
 
 from grantry.gateway.auth import POOL, SETTINGS, caller
 from grantry.gateway.errors import RefusalError
-from grantry.gateway.payloads import answer, message_in
+from grantry.gateway.payloads import answer, archive, message_in
 from grantry.gateway.tracing import TRACER
 from grantry.money.tariffs import UnpricedModelError, tariff_for
 from grantry.protocol.brief import (
@@ -58,9 +58,8 @@ async def starter_files(request: web.Request) -> web.Response:
     assert agent.run_id
     snapshot, _ = await records.funding(request.app[POOL], agent.run_id)
     if not snapshot.starter_files:
-        raise RefusalError(404, "no_starter_files", "this run's task has no files from a ConfigMap")
-    archive = await records.blob(request.app[POOL], snapshot.starter_files)
-    return web.Response(body=archive, content_type="application/x-tar")
+        raise RefusalError(404, "no_starter_files", "this run's task has no files")
+    return archive(request.app[POOL], snapshot.starter_files)
 
 
 @routes.get(ALLOWANCE_PATH)

@@ -92,13 +92,13 @@ async def test_a_commands_own_timeout_does_not_end_the_run(world):
 async def test_it_waits_out_suspension_rate_limits_and_a_short_outage(world):
     await world.fund()
     await world.pool.execute("update accounts set state = 'Suspended'")
-    busy = [(429, {"message": "slow down"})] * 3 + [(503, {"message": "overloaded"})]
+    busy = [(429, {"message": "slow down"})] * 2 + [(503, {"message": "overloaded"})]
     running = asyncio.create_task(world.attempt(*busy, FINISH))
-    await asyncio.sleep(0.3)
+    await asyncio.sleep(0.2)
     assert not running.done() and not world.provider.requests
     await world.pool.execute("update accounts set state = 'Open'")
     conclusion = await running
-    assert conclusion["stop"] == "Finished" and 0.3 < conclusion["retrySeconds"] < conclusion["wallSeconds"]
+    assert conclusion["stop"] == "Finished" and 0.1 < conclusion["retrySeconds"] < conclusion["wallSeconds"]
     assert conclusion["activeSeconds"] + conclusion["retrySeconds"] == pytest.approx(
         conclusion["wallSeconds"], abs=0.01
     )

@@ -54,8 +54,8 @@ async def test_members_work_apart_and_the_lead_cites_their_commands(world):
 async def test_a_group_of_100_stays_inside_its_budget_and_leaves_the_lead_its_paper(world):
     credit = 1_500_000  # the worst cases of 100 calls come to 18 million
     await world.fund(credit=credit, agent=Agent(group_size=100))
-    world.provider.pause, world.provider.members = 0.05, call("recall", entry=103)
-    world.provider.usage = lambda body: {"prompt_tokens": 2000, "completion_tokens": 400}
+    world.provider.pause, world.provider.members = 0.01, call("recall", entry=103)
+    world.provider.usage = lambda body: {"prompt_tokens": 2000, "completion_tokens": 700}
     names = [f"member-{index}" for index in range(100)]
     conclusion = await world.attempt(delegate(*names), WAIT, FINISH, clock=Clock(120))
     assert conclusion["stop"] == "Finished" and conclusion["paper"]
