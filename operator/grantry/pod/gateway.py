@@ -69,9 +69,8 @@ class Gateway:
     async def post(self, path: str, message: BaseModel) -> None:
         await self.request("POST", path, message.model_dump_json(exclude_none=True).encode())
 
-    async def record(self) -> AsyncIterator[Entry]:
+    async def record(self, after: int = 0) -> AsyncIterator[Entry]:
         """The run's record in order, a page in memory at a time."""
-        after = 0
         while entries := (await self.get(f"{RECORD_PATH}?after={after}", RecordPage)).entries:
             for entry in entries:
                 yield entry
