@@ -1,4 +1,4 @@
-"""Scores a proposal by the signs in its text that bear on the judge's question."""
+"""Scores a proposal by the signs in its text that bear on the judge's question, and a paper likewise."""
 
 import math
 import re
@@ -47,3 +47,15 @@ def assess(briefing: Message) -> dict[str, Any]:
         remarks.append(f"I weighed that against ${cost:,.2f}.")
     score += TEMPER * (2 * whim(judge, text) - 1)
     return {"rationale": " ".join(remarks), "score": max(0, min(100, round(score)))}
+
+
+def appraise(briefing: Message) -> dict[str, Any]:
+    paper = briefing.about("abstract")
+    merits = [
+        (5 * min(len(paper.get("evidence", [])), 4), "Its numbers have evidence."),
+        (10 * (paper.get("outcome") != "Inconclusive"), "It reaches a conclusion."),
+        (10 * (paper.get("outcome") == "Positive"), "It reports a gain."),
+    ]
+    score = UNDECIDED - 10 + sum(points for points, _ in merits) + TEMPER * (2 * whim(paper) - 1)
+    remarks = [remark for points, remark in merits if points] or ["It shows nothing."]
+    return {"rationale": " ".join(remarks), "score": round(score)}

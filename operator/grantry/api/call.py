@@ -5,10 +5,11 @@ from pydantic import ConfigDict, Field
 
 from grantry.api.fields import Dollars, Duration, Model, Name, Score, Text, keyed_by, rules
 from grantry.api.resource import MESSAGE, PHASE, REASON, Column, Credit, Freeze, Printed, Resource, Status
-from grantry.api.review import ReviewOverride
-from grantry.api.work import Environment
+from grantry.api.review import PaperReview, Rescore, ReviewOverride
+from grantry.api.work import Agent, Environment
 
 LabelValue = Annotated[str, Field(max_length=63)]
+Form = Literal["Society", "Planner", "Swarm"]
 
 
 class LabelRequirement(Model):
@@ -68,6 +69,8 @@ class CallSpec(Model):
     """Dollars reserved from the pool when the call opens. May be raised."""
     horizon: Duration = "24h"
     """Counted from the award; ends running, waiting and suspended work."""
+    form: Form = "Society"
+    """A Society reviews proposals. Unreviewed, a Planner assigns the work and a Swarm shares equally."""
     labs: list[Name] | None = Field(None, min_length=1, max_length=2000)
     """The labs invited. Default: every lab of the city."""
     lab_selector: LabelSelector | None = None
@@ -76,6 +79,8 @@ class CallSpec(Model):
     """A ResearchTask. Without one the work is open-ended."""
     environment: Environment | None = None
     """Where open-ended work runs."""
+    agent: Agent = Agent()
+    """Who does the work of every funded proposal."""
     cites: list[Name] = Field([], max_length=64)
     """Papers that this call is written against; publishes them at once."""
     review: ReviewOverride | None = None
@@ -84,6 +89,8 @@ class CallSpec(Model):
     """The most that one proposal may cost."""
     max_proposals_per_lab: int | None = Field(None, ge=1, le=1000)
     """A lab's proposals past this number are rejected unread, drawn by lot."""
+    application_cost: Score = 0
+    """Points that a proposal, funded or not, takes from its author's score in the city's next 3 calls."""
     response_window: Duration = "1h"
     """How long the call waits for answers. It closes sooner once everyone invited has answered."""
     deliberation_budget: Dollars | None = None
@@ -92,6 +99,10 @@ class CallSpec(Model):
     """Waits, once every proposal is scored, until this is removed."""
     mayor_reviews: list[MayorReview] = Field([], max_length=1000, json_schema_extra=keyed_by("proposal"))
     """The mayor's own scores; each counts as one more judge."""
+    rescore: Rescore | None = None
+    """After the award, has another panel score the proposals. It moves no award."""
+    paper_review: PaperReview | None = None
+    """Once the call has completed, has a model score each of its papers. `{}` takes the defaults."""
 
 
 class CallCounts(Model):
@@ -109,6 +120,15 @@ class CallCounts(Model):
     """Grants that have ended."""
 
 
+class ErrandStatus(Model):
+    reason: str
+    """Done, or what it waits for."""
+    message: str
+    """The same, for a person."""
+    spent: float = 0
+    """Dollars, from the pool and not from the call's budget."""
+
+
 class CallStatus(Status):
     phase: Literal["Pending", "Open", "Reviewing", "Awarded", "Completed"] | None = None
     """Where the call stands."""
@@ -124,6 +144,10 @@ class CallStatus(Status):
     """What ties and lotteries are drawn from."""
     awarded_at: datetime | None = None
     """When the award was made; the horizon counts from here."""
+    rescore: ErrandStatus | None = None
+    """How `spec.rescore` stands."""
+    paper_review: ErrandStatus | None = None
+    """How `spec.paperReview` stands."""
     printed: Printed | None = None
     """The balance as text."""
 
@@ -136,6 +160,7 @@ class Call(Resource):
     final_phases = ("Completed",)
     columns = (
         Column("City", ".spec.city", wide=True),
+        Column("Form", ".spec.form", wide=True),
         PHASE,
         Column("Budget", ".status.printed.budget"),
         Column("Spent", ".status.printed.spent"),
@@ -148,7 +173,16 @@ class Call(Resource):
     freeze = Freeze(
         until=("Pending",),
         when="the call has opened",
-        editable=("horizon", "responseWindow", "deliberationBudget", "holdAward", "mayorReviews", "review"),
+        editable=(
+            "horizon",
+            "responseWindow",
+            "deliberationBudget",
+            "holdAward",
+            "mayorReviews",
+            "review",
+            "rescore",
+            "paperReview",
+        ),
         raisable=("budget",),
     )
 

@@ -65,10 +65,16 @@ class ProposalStatus(Status):
     """Where the proposal stands."""
     cost: float | None = None
     """Dollars: compute, the model budget, setup, grading and inspection."""
+    triage: JudgeReview | None = None
+    """The short reading that decided whether the panel saw it."""
     reviews: list[JudgeReview] = Field([], max_length=17, json_schema_extra=keyed_by("judge"))
     """Each judge's score so far."""
     score: float | None = None
     """The weighted mean, once every judge has scored."""
+    handicap: float | None = None
+    """Points taken from `score` at the award: the `applicationCost` of the author's recent proposals."""
+    resembles: str | None = None
+    """Another Proposal to this call that says nearly the same."""
     rank: int | None = None
     """Place in the order of funding, from 1."""
     grant: str | None = None

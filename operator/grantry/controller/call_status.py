@@ -23,17 +23,15 @@ class Progress:
     decisions: dict[str, Decision] = field(default_factory=dict)
 
 
-def _unanswered(progress: Progress, record: calls.CallRecord, present: set[str]) -> list[str]:
+def _unanswered(call: Call, progress: Progress, record: calls.CallRecord, present: set[str]) -> list[str]:
     answered = {each.applicant for name, each in record.submissions.items() if name in present}
     problems = {question: problem for (question, _), problem in record.bad_answers.items()}
     problems |= {str(each.applicant): "withdrawn" for each in record.submissions.values()}
     silent = [str(each) for each in progress.invited if each not in answered]
     if record.invited is None:
         silent = [each for each in silent if each in problems]
-    return [
-        f"{each}: {problems.get(each, 'no answer within the responseWindow')}"
-        for each in silent[:_UNANSWERED_SHOWN]
-    ]
+    usual = "given no work" if call.spec.form == "Planner" else "no answer within the responseWindow"
+    return [f"{each}: {problems.get(each, usual)}" for each in silent[:_UNANSWERED_SHOWN]]
 
 
 async def call_status(world: World, call: Call, progress: Progress) -> CallStatus:
@@ -54,7 +52,7 @@ async def call_status(world: World, call: Call, progress: Progress) -> CallStatu
         settled=sum(each.kind == "grant" and each.state == "Closed" for each in children),
     )
     status.deliberation_spent = dollars(sum(each.spent for each in children if each.kind == "purse"))
-    status.unanswered = _unanswered(progress, record, present)
+    status.unanswered = _unanswered(call, progress, record, present)
     status.seed, status.awarded_at = record.seed, record.awarded_at
     if record.awarded_at:
         status.phase = "Completed" if account.state == "Closed" else "Awarded"

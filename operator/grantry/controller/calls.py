@@ -5,12 +5,15 @@ from grantry.api.city import City
 from grantry.api.grant import Grant
 from grantry.api.lab import Lab
 from grantry.api.proposal import Proposal
-from grantry.controller import funding, proposals
+from grantry.controller import funding, hindsight, proposals
+from grantry.controller.answers import take_answers
 from grantry.controller.call_status import Progress, call_status
 from grantry.controller.hearing import Hearing
+from grantry.controller.planning import take_plan
 from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked, NotYet, explain, report, set_finalizer
 from grantry.controller.requirements import describe_work, require_city, require_models, with_files
+from grantry.controller.reviewing import review_proposals
 from grantry.controller.world import World, key_of
 from grantry.kube.client import in_batches, kind_of
 from grantry.lifecycle.calls import TOO_LATE, deliberation_budget, invitees
@@ -19,8 +22,8 @@ from grantry.manifests import resources
 from grantry.money.accounts import Account
 from grantry.money.amounts import micros, printed
 from grantry.protocol.plans import Snapshot
-from grantry.society.decisions import Decision
-from grantry.store import calls, grants, ledger, library
+from grantry.society.decisions import Decision, as_funded
+from grantry.store import calls, grants, ledger, library, publishing
 
 _NOT_OPEN = Decision(phase="Submitted", reason="CallPending", message="The call has not opened yet.")
 
@@ -28,7 +31,7 @@ _NOT_OPEN = Decision(phase="Submitted", reason="CallPending", message="The call 
 def _work(world: World, call: Call) -> tuple[City, int, Snapshot]:
     spec = call.spec
     city, government = require_city(world, call.namespace, spec.city)
-    require_models(world, dict(city.spec.models).values())
+    require_models(world, [*dict(city.spec.models).values(), *filter(None, [spec.agent.model])])
     return (
         city,
         government.city_id,
@@ -44,16 +47,19 @@ async def _open(world: World, call: Call) -> None:
         raise Blocked("LabNotFound", f"The City {spec.city} has no Lab {listing(missing)}.")
     if not invitees(spec, labs):
         raise Blocked("LabNotFound", f"The City {spec.city} has no Lab that this call invites.")
-    papers = {paper.name for paper in await library.publications(world.db, city_id)} if spec.cites else set()
-    if missing := sorted(set(spec.cites) - papers):
+    cited = await library.named(world.db, library.Viewer(city_id, mayor=True), spec.cites)
+    if missing := sorted(set(spec.cites) - {each.name for each in cited if each.cleared and each.outcome}):
         raise Blocked(
             "PaperNotFound", f"The city's library has no cleared paper {listing(missing)}.", retry=5
         )
     await with_files(world, call.namespace, snapshot)
     async with funding.drawing_on_pool(world, city_id, call, micros(spec.budget)) as db:
-        await calls.open_call(
+        call_id = await calls.open_call(
             db, city_id, call.name, call.metadata.uid, micros(spec.budget), deliberation_budget(spec)
         )
+        await publishing.cite(db, city_id, call_id, spec.cites)
+        if spec.form == "Society":
+            await calls.charge_applications(db, city_id, call_id, spec.application_cost)
 
 
 async def _await_restore(world: World, call: Call, account: Account, record: calls.CallRecord) -> None:
@@ -95,9 +101,16 @@ async def _hear(
         async with funding.drawing(world, account.city_id, "deliberationBudget cannot rise") as db:
             await ledger.resize_purse(db, purse.id, wanted)
             purse = await ledger.get(db, purse.id)
-    hearing = Hearing(world, call, city, account, purse, snapshot, record, asking, invited, submissions)
-    progress.decisions |= hearing.standings
-    return await (hearing.review_proposals() if closed else hearing.take_answers())
+    answers = {name: (each.applicant.lab, each.answer) for name, each in submissions.items()}
+    bad_citations = await library.check_citations(world.db, account.city_id, answers)
+    hearing = Hearing(
+        world, call, city, account, purse, snapshot, record, asking, invited, submissions, bad_citations
+    )
+    step = review_proposals if closed else take_plan if call.spec.form == "Planner" else take_answers
+    try:
+        return await step(hearing)
+    finally:
+        progress.decisions |= hearing.standings
 
 
 async def _see_through(
@@ -107,10 +120,9 @@ async def _see_through(
     progress.invited, progress.decisions = record.invited or [], record.decisions
     funded = {decision.grant: name for name, decision in record.decisions.items() if decision.grant}
     for name, grant_id in (await grants.unpublished(world.db, account.id)).items():
-        submission, cost = record.submissions[funded[name]], record.decisions[funded[name]].cost or 0
-        world.cache.grants.put(
-            await world.kube.create(kind_of(Grant), resources.grant(call, submission, name, cost))
-        )
+        submission, decision = record.submissions[funded[name]], record.decisions[funded[name]]
+        grant = resources.grant(call, as_funded(submission, decision), name, decision.cost or 0)
+        world.cache.grants.put(await world.kube.create(kind_of(Grant), grant))
         await grants.mark_published(world.db, grant_id)
     if world.changed(key_of(call), (call.metadata.generation, account.limit, account.state)):
         for name, proposal in funded.items():
@@ -192,4 +204,5 @@ async def reconcile(world: World, key: Key) -> None:
     status = await call_status(world, call, progress)
     otherwise = TOO_LATE if status.awarded_at else _NOT_OPEN if status.phase == "Pending" else None
     await proposals.show(world, call, progress.decisions, otherwise)
-    await report(world, call, status, readiness)
+    errands = await hindsight.pursue(world, call, progress.record, completed=status.phase == "Completed")
+    await report(world, call, status.model_copy(update=errands), readiness)

@@ -1,6 +1,7 @@
 """Proposal objects: making the operator's own, and showing where each stands."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from grantry.api.call import Call
@@ -13,19 +14,33 @@ from grantry.kube.client import in_batches, kind_of
 from grantry.lifecycle.calls import Invitee, admit, submission_of
 from grantry.lifecycle.conditions import Readiness
 from grantry.manifests import resources
-from grantry.manifests.names import NAME_LENGTH, hashed
+from grantry.manifests.names import NAME_LENGTH, fitted, hashed
 from grantry.money.amounts import dollars, printed
 from grantry.society.awards import Applicant
 from grantry.society.decisions import Decision, Submission
 from grantry.store import calls
 
 
-def spare_name(call_id: int, name: str, applicant: Applicant) -> str:
+def _spare_name(call_id: int, name: str, applicant: Applicant) -> str:
     return hashed(name, f"{call_id}/{applicant}", NAME_LENGTH)
 
 
+def names_for(
+    call: Call, record: calls.CallRecord, invited: Iterable[Applicant], authors: Iterable[Applicant]
+) -> dict[Applicant, str]:
+    """CALL-INVESTIGATOR, with the lab's name too where two labs have one of that name."""
+    namesakes = Counter(each.investigator for each in invited)
+    taken, names = set(record.submissions), {}
+    for each in authors:
+        parts = [each.lab, each.investigator] if namesakes[each.investigator] > 1 else [each.investigator]
+        name = fitted("-".join([call.name, *parts]), NAME_LENGTH)
+        names[each] = _spare_name(record.id, name, each) if name in taken else name
+        taken.add(names[each])
+    return names
+
+
 def _renamed(call_id: int, submission: Submission) -> Submission:
-    return replace(submission, name=spare_name(call_id, submission.name, submission.applicant))
+    return replace(submission, name=_spare_name(call_id, submission.name, submission.applicant))
 
 
 async def _make(world: World, call: Call, call_id: int, submission: Submission) -> None:

@@ -1,34 +1,23 @@
-"""What each investigator and judge is shown. Whatever is not in these records cannot reach a prompt."""
+"""What judges and papers' reviewers are shown. Whatever is not in these records cannot reach a prompt."""
 
 import hashlib
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 
 from openai import AsyncOpenAI
-from openai.types.chat import ChatCompletionMessageParam
 
-from grantry.api.lab import Investigator
 from grantry.api.proposal import Answer
-from grantry.api.review import Judge
-from grantry.deliberation.shapes import Assessment, response_citing
-from grantry.llm.prompts import templates
+from grantry.api.review import TRIAGE, Judge
+from grantry.deliberation.messages import messages
+from grantry.deliberation.shapes import Appraisal, Assessment
 from grantry.llm.structured import ask
-from grantry.money.amounts import printed
-from grantry.money.prices import PriceList
-from grantry.society.library import PastAnswer, Publication
+from grantry.protocol.outcomes import Paper
 
-# Reasoning models think inside these limits too.
-_RESPONSE_TOKENS = 12_000
-_ASSESSMENT_TOKENS = 6_000
-
-_prompts = templates(__package__)
-_prompts.filters["dollars"] = printed
-
-
-def _messages(who: str, question: object) -> list[ChatCompletionMessageParam]:
-    return [
-        {"role": "system", "content": _prompts.get_template(f"{who}.md.j2").render(vars(question))},
-        {"role": "user", "content": _prompts.get_template(f"{who}-case.md.j2").render(vars(question))},
-    ]
+_ASSESSMENT_TOKENS = 6_000  # reasoning models think inside this limit too
+_READ_IN_TRIAGE = 1000  # characters of the method, and of the prediction
+_READ_OF_A_PAPER = 40_000
+_EVIDENCE_READ = 40
 
 
 @dataclass(frozen=True)
@@ -39,30 +28,24 @@ class Announcement:
 
 
 @dataclass(frozen=True)
-class Invitation:
-    call: Announcement
-    horizon: str
-    prices: PriceList
-    most: int  # that a proposal may cost
-    lab: str
-    mandate: str
-    investigator: Investigator
-    record: list[PastAnswer]
-    library: list[Publication]
-
-    async def put_to(self, client: AsyncOpenAI, model: str) -> Answer:
-        shape = response_citing(tuple(paper.name for paper in self.library))
-        response = await ask(
-            client, model, _messages("investigator", self), shape, max_tokens=_RESPONSE_TOKENS
-        )
-        return response.answer()
-
-
-@dataclass(frozen=True)
 class Author:
     lab: str
     name: str
     reputation: float
+
+
+def _masking(papers: Iterable[str]) -> Callable[[str], str]:
+    """A paper's name holds its author's, and authors cite themselves."""
+    masks = {name: f"paper-{at}" for at, name in enumerate(papers, start=1)}
+    names = re.compile("|".join(map(re.escape, sorted(masks, key=len, reverse=True))))
+    return lambda text: names.sub(lambda found: masks[found[0]], text) if masks else text
+
+
+def _as_read(proposal: Answer, length: int | None) -> Answer:
+    mask = _masking(name for name in proposal.cites if name != proposal.verifies)  # that is another lab's
+    parts = {part: getattr(proposal, part) for part in ("title", "method", "prediction", "argument")}
+    shown = {part: mask(text)[:length] for part, text in parts.items() if text}
+    return proposal.model_copy(update=shown | {"cites": list(map(mask, proposal.cites))})
 
 
 @dataclass(frozen=True)
@@ -71,13 +54,39 @@ class Referral:
     judge: Judge
     proposal: Answer
     cost: int
-    author: Author | None  # only where reputation is Visible
+    author: Author | None  # only where reputation is Visible, and never in triage
 
     async def put_to(self, client: AsyncOpenAI, model: str) -> Assessment:
-        return await ask(client, model, _messages("judge", self), Assessment, max_tokens=_ASSESSMENT_TOKENS)
+        length = _READ_IN_TRIAGE if self.judge.name == TRIAGE else None
+        shown = replace(self, proposal=_as_read(self.proposal, length))
+        return await ask(client, model, messages("judge", shown), Assessment, max_tokens=_ASSESSMENT_TOKENS)
 
 
 def review_key(judge: Judge, proposal: Answer, *, visible: bool) -> str:
     """Changes when a review must be written again. A new weight needs none."""
     asked = f"{judge.model_dump_json(exclude={'weight'})}{proposal.model_dump_json()}{visible}"
     return hashlib.sha256(asked.encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class Manuscript:
+    """Nothing here tells of the author, the panel's scores, the grader's, or the form of the call."""
+
+    call: Announcement
+    paper: dict[str, object]
+
+    @classmethod
+    def of(cls, call: Announcement, name: str, paper: Paper) -> "Manuscript":
+        mask = _masking([name, *paper.cites])
+        body = paper.body[:_READ_OF_A_PAPER]
+        shown: dict[str, object] = {
+            "title": mask(paper.title),
+            "abstract": mask(paper.abstract),
+            "body": mask(body) + " [cut short for review]" * (body != paper.body),
+            "outcome": paper.outcome,
+            "evidence": [[mask(each.claim), each.value] for each in paper.evidence[:_EVIDENCE_READ]],
+        }
+        return cls(call, shown)
+
+    async def put_to(self, client: AsyncOpenAI, model: str) -> Appraisal:
+        return await ask(client, model, messages("reviewer", self), Appraisal, max_tokens=_ASSESSMENT_TOKENS)

@@ -48,13 +48,16 @@ class Response(Shape):
 
 
 @lru_cache(maxsize=64)
-def response_citing(papers: tuple[str, ...]) -> type[Response]:
-    """With the library's names in the schema, a strict server cannot invent a citation."""
+def response_citing(papers: tuple[str, ...], checkable: tuple[str, ...] | None = None) -> type[Response]:
+    """With the library's names in the schema, a strict server cannot invent a citation.
+
+    Only the `checkable` may be verified; by default that is all of them.
+    """
     if not papers:
         return Response
     cites: Any = GenericAlias(list, Literal[papers]), Field(description="Library papers that this builds on.")
     checked = Field(description="Another lab's paper that this replicates or tries to refute, or empty.")
-    verifies: Any = Literal[("", *papers)], checked
+    verifies: Any = Literal[("", *(papers if checkable is None else checkable))], checked
     return create_model(
         "Response", __base__=Response, __doc__=Response.__doc__, cites=cites, verifies=verifies
     )
@@ -66,3 +69,33 @@ class Assessment(Shape):
     rationale: str
     """A few sentences, written before the score."""
     score: int = Field(ge=0, le=100, strict=True)
+
+
+class Appraisal(Assessment):
+    """A reviewer's judgement of a finished paper."""
+
+
+class Assignment(Response):
+    """A project, and who is to do it."""
+
+    decision: Literal["Propose"]
+    investigator: str
+
+
+class Plan(Shape):
+    """The projects to fund, the most valuable first."""
+
+    assignments: list[Assignment]
+
+    @model_validator(mode="after")
+    def _one_each(self) -> Self:
+        if len({each.investigator for each in self.assignments}) < len(self.assignments):
+            raise ValueError("an investigator can have only one project")
+        return self
+
+
+def plan_for(roster: tuple[str, ...], papers: tuple[str, ...]) -> type[Plan]:
+    who: Any = Literal[roster], ...
+    assignment = create_model("Assignment", __base__=(Assignment, response_citing(papers)), investigator=who)
+    assignments: Any = GenericAlias(list, assignment), ...
+    return create_model("Plan", __base__=Plan, __doc__=Plan.__doc__, assignments=assignments)

@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from math import fsum
 from typing import Literal
 
-Outcome = Literal["Funded", "BelowMinimum", "OutOfBudget"]
+from grantry.society.duplicates import Shelf
+
+Outcome = Literal["Funded", "BelowMinimum", "Duplicate", "OutOfBudget"]
+CALLS_CHARGED = 3  # how many later calls a proposal's application cost is paid in
 
 
 @dataclass(frozen=True, order=True)
@@ -28,6 +31,7 @@ class Entry:
     applicant: Applicant
     score: float
     cost: int
+    words: frozenset[str] = frozenset()  # none for work that may be funded twice
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Placing:
     rank: int
     outcome: Outcome
     left: int  # of the budget, when its turn came
+    twin: Applicant | None = None  # the author of the same work, funded before it
 
 
 def weighted_mean(scores: Sequence[tuple[float, float]]) -> float:
@@ -53,23 +58,33 @@ def over_lab_cap(applicants: Iterable[Applicant], cap: int, seed: str) -> set[Ap
     return over
 
 
-def _fund(order: Iterable[Entry], budget: int, minimum: float) -> list[Placing]:
+def fund(order: Sequence[Entry], budget: int, minimum: float = 0, similarity: float = 1) -> list[Placing]:
+    funded = Shelf({entry.applicant: entry.words for entry in order}, similarity)
     placings = []
     for rank, entry in enumerate(order, start=1):
-        outcome: Outcome = "Funded" if entry.cost <= budget else "OutOfBudget"
-        placings.append(Placing(entry, rank, outcome if entry.score >= minimum else "BelowMinimum", budget))
-        budget -= entry.cost if placings[-1].outcome == "Funded" else 0
+        if entry.score < minimum:
+            placings.append(Placing(entry, rank, "BelowMinimum", budget))
+        elif twin := funded.twin_of(entry.applicant):
+            placings.append(Placing(entry, rank, "Duplicate", budget, twin))
+        elif entry.cost > budget:
+            placings.append(Placing(entry, rank, "OutOfBudget", budget))
+        else:
+            placings.append(Placing(entry, rank, "Funded", budget))
+            funded.add(entry.applicant)
+            budget -= entry.cost
     return placings
 
 
-def award(entries: Iterable[Entry], budget: int, minimum: float, band: float, seed: str) -> list[Placing]:
-    """Going down the ranking, funds each entry that reaches the minimum and fits what is left.
+def award(
+    entries: Iterable[Entry], budget: int, minimum: float, band: float, seed: str, similarity: float = 1
+) -> list[Placing]:
+    """Going down the ranking, funds each entry that reaches the minimum, is new and fits what is left.
 
     The funding line is the score of the first entry that others crowd out.
     Entries within `band` of it, and at the minimum or above, swap places by lot.
     """
     order = sorted(entries, key=lambda entry: (-entry.score, entry.applicant.ticket(seed)))
-    placings = _fund(order, budget, minimum)
+    placings = fund(order, budget, minimum, similarity)
     crowded_out = (
         each.entry for each in placings if each.outcome == "OutOfBudget" and each.entry.cost <= budget
     )
@@ -82,4 +97,4 @@ def award(entries: Iterable[Entry], budget: int, minimum: float, band: float, se
     ]
     drawn = slice(near[0], near[-1] + 1)
     order[drawn] = sorted(order[drawn], key=lambda entry: entry.applicant.ticket(f"{seed}/lottery"))
-    return _fund(order, budget, minimum)
+    return fund(order, budget, minimum, similarity)

@@ -1,32 +1,46 @@
 """A call's answers, reviews and award."""
 
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from grantry.api.proposal import Answer
+from grantry.api.proposal import Answer, JudgeReview
+from grantry.api.review import Judge
 from grantry.manifests.names import NAME_LENGTH, hashed
 from grantry.protocol.plans import Snapshot
-from grantry.society.awards import Applicant
-from grantry.society.decisions import Decision, Submission
+from grantry.society.awards import CALLS_CHARGED, Applicant
+from grantry.society.decisions import Decision, Rules, Submission
 from grantry.store import grants, ledger
-from grantry.store.database import Connection
+from grantry.store.database import Connection, Pool
 from grantry.store.ledger import Reader
 
 DELIBERATION = "deliberation"  # the purse that pays for writing and reviewing
+_RATIONALE_SHOWN = 4000
 
 
 @dataclass(frozen=True)
 class CallRecord:
+    id: int
     uid: str
     seed: str
     invited: list[Applicant] | None  # set when the call stops taking answers
+    handicaps: dict[Applicant, float]
+    plan: list[list[str]]
     awarded_at: datetime | None
+    rules: Rules | None  # set by the award, as is the announcement
+    announcement: dict[str, Any]
     submissions: dict[str, Submission]
     unpublished: set[str]
     decisions: dict[str, Decision]
     reviews: dict[tuple[str, str], tuple[float, str]]  # by proposal and question
     bad_answers: dict[tuple[str, str], str]  # by question and stamp
+
+    def review(self, proposal: str, judge: Judge, key: str) -> JudgeReview | None:
+        if not (found := self.reviews.get((proposal, key))):
+            return None
+        return JudgeReview(judge=judge.name, score=found[0], rationale=found[1][:_RATIONALE_SHOWN])
 
 
 async def open_call(db: Connection, city_id: int, name: str, uid: str, budget: int, deliberation: int) -> int:
@@ -35,6 +49,27 @@ async def open_call(db: Connection, city_id: int, name: str, uid: str, budget: i
     query = "insert into calls (account_id, uid, seed) values ($1, $2, $3)"
     await db.execute(query, call_id, uid, secrets.token_hex(16))
     return call_id
+
+
+async def charge_applications(db: Connection, city_id: int, call_id: int, cost: float) -> None:
+    """For a reviewed call as it opens: what proposing to it will cost, and what is owed for earlier ones.
+
+    A proposal that was withdrawn is still charged, or an author could look at its scores for nothing.
+    """
+    await db.execute(
+        """with recent as (
+               select account_id as call_id, application_cost from accounts join calls on account_id = id
+               where parent_id = $1 and application_cost is not null and invited is not null
+               order by id desc limit $4
+           )
+           update calls set application_cost = $3, handicaps = to_jsonb(array(
+               select jsonb_build_array(lab, investigator, sum(recent.application_cost))
+               from recent join proposals using (call_id)
+               where recent.application_cost > 0 and answer->>'decision' = 'Propose'
+               group by lab, investigator))
+           where account_id = $2""",
+        *(city_id, call_id, cost, CALLS_CHARGED),
+    )
 
 
 async def adopt(db: Reader, call_id: int, uid: str) -> None:
@@ -47,10 +82,15 @@ async def load(db: Reader, call_id: int) -> CallRecord:
     reviews = await db.fetch("select * from reviews where call_id = $1", call_id)
     bad_answers = await db.fetch("select * from bad_answers where call_id = $1", call_id)
     return CallRecord(
+        id=call_id,
         uid=call["uid"],
         seed=call["seed"],
         invited=None if call["invited"] is None else [Applicant(*each) for each in call["invited"]],
+        handicaps={Applicant(lab, name): points for lab, name, points in call["handicaps"]},
+        plan=call["plan"],
         awarded_at=call["awarded_at"],
+        rules=Rules.model_validate(call["rules"]) if call["rules"] else None,
+        announcement=call["announcement"] or {},
         submissions={
             row["name"]: Submission(
                 row["name"], Applicant(row["lab"], row["investigator"]), Answer.model_validate(row["answer"])
@@ -88,6 +128,18 @@ async def save_answer(db: Reader, call_id: int, submission: Submission, *, publi
     )
 
 
+async def save_plan(pool: Pool, call_id: int, round_number: int, assigned: list[Submission]) -> None:
+    """A planner's round, whole and once."""
+    async with pool.acquire() as db, db.transaction():
+        if await db.fetchval(
+            """update calls set plan = plan || jsonb_build_array($3::jsonb)
+               where account_id = $1 and jsonb_array_length(plan) = $2 and invited is null returning true""",
+            *(call_id, round_number, [str(each.applicant) for each in assigned]),
+        ):
+            for submission in assigned:
+                await save_answer(db, call_id, submission, published=False)
+
+
 async def mark_published(db: Reader, call_id: int, name: str) -> None:
     await db.execute("update proposals set published = true where call_id = $1 and name = $2", call_id, name)
 
@@ -120,6 +172,18 @@ async def save_bad_answer(db: Reader, call_id: int, question: str, stamp: str, p
         question,
         stamp,
         problem,
+    )
+
+
+async def save_rules(
+    db: Connection, call_id: int, rules: Rules, announcement: dict[str, Any], roles: Mapping[Applicant, str]
+) -> None:
+    """With the award: what rescoring and measures need, whatever becomes of the city and its labs."""
+    query = "update calls set rules = $2, announcement = $3 where account_id = $1 and awarded_at is null"
+    await db.execute(query, call_id, rules.to_json(), announcement)
+    await db.execute(
+        "update proposals set role = $2::jsonb ->> (lab || '/' || investigator) where call_id = $1",
+        *(call_id, {str(applicant): role for applicant, role in roles.items()}),
     )
 
 

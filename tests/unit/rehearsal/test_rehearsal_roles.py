@@ -12,7 +12,8 @@ from grantry.api.lab import Investigator, LabSpec
 from grantry.api.proposal import Answer
 from grantry.api.review import Review
 from grantry.api.work import Agent
-from grantry.deliberation.questions import Announcement, Invitation, Referral
+from grantry.deliberation.invitation import Invitation
+from grantry.deliberation.questions import Announcement, Referral
 from grantry.inspector.audit import inspect
 from grantry.inspector.steps import Step
 from grantry.money.prices import PriceList
@@ -30,7 +31,7 @@ def invitation(role, risk=0.5, mandate="Optimisers.", **changes):
     investigator = Investigator(name="someone", role=role, risk_tolerance=risk)
     prices = PriceList(gpu_hour=2_000_000, machine_hour=45_000, fixed=520_000)
     return replace(
-        Invitation(CALL, "1h", prices, 5_000_000, "home", mandate, investigator, [], []), **changes
+        Invitation(CALL, "1h", prices, 5_000_000, "", "home", mandate, investigator, [], []), **changes
     )
 
 

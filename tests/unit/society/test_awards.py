@@ -68,3 +68,29 @@ def test_a_labs_cap_leaves_other_labs_alone():
     over = over_lab_cap(applicants, 1, "seed")
     assert Counter(each.lab for each in over) == {"big": 3}
     assert over_lab_cap(reversed(applicants), 1, "seed") == over
+
+
+@quick
+@given(pairs, rules)
+def test_a_lottery_draws_only_inside_its_band(scored, rule):
+    budget, minimum, band, seed = rule
+    plain, drawn = (award(entries(scored), budget, minimum, width, seed) for width in (0, band))
+    crowded_out = (
+        each.entry for each in plain if each.outcome == "OutOfBudget" and each.entry.cost <= budget
+    )
+    line = next(crowded_out, None)
+    for before, after in zip(plain, drawn, strict=True):
+        if before.entry != after.entry:
+            assert abs(after.entry.score - line.score) <= band and after.entry.score >= minimum
+
+
+@settings(quick, max_examples=10)
+@given(st.lists(st.integers(60, 70), min_size=2, max_size=6), st.integers(1, 5), st.text(max_size=4))
+def test_inside_the_band_a_higher_score_has_no_better_chance(scores, places, salt):
+    offered, draws = entries([(score, 1) for score in scores]), 400
+    wins = Counter(
+        name for at in range(draws) for name in funded(award(offered, places, 50, 10, f"{salt}{at}"))
+    )
+    fair = min(places / len(scores), 1)
+    four_sigma = 4 * (draws * fair * (1 - fair)) ** 0.5
+    assert all(abs(wins[each.applicant.investigator] - draws * fair) <= four_sigma for each in offered)

@@ -1,0 +1,3 @@
+from tests.support.plugin import plugin
+
+__all__ = ["plugin"]
