@@ -25,6 +25,10 @@ spec:
       type: string
       jsonPath: .spec.city
       priority: 1
+    - name: Form
+      type: string
+      jsonPath: .spec.form
+      priority: 1
     - name: Phase
       type: string
       jsonPath: .status.phase
@@ -97,6 +101,15 @@ spec:
                   rule: self.matches('^([0-9]{1,4}([.][0-9]{1,3})?d)?([0-9]{1,5}([.][0-9]{1,3})?h)?([0-9]{1,6}([.][0-9]{1,3})?m)?([0-9]{1,8}s)?$')
                     && self.matches('[1-9]')
                 default: 24h
+              form:
+                description: A Society reviews proposals. Unreviewed, a Planner assigns the work and a Swarm shares
+                  equally.
+                enum:
+                - Society
+                - Planner
+                - Swarm
+                type: string
+                default: Society
               labs:
                 items:
                   maxLength: 253
@@ -189,6 +202,98 @@ spec:
                     default: 30m
                 type: object
                 description: Where open-ended work runs.
+              agent:
+                properties:
+                  type:
+                    description: Builtin is Grantry's own tool loop; the others run whole inside the sandbox.
+                    enum:
+                    - Builtin
+                    - ClaudeCode
+                    - Codex
+                    - Command
+                    type: string
+                    default: Builtin
+                  command:
+                    items:
+                      maxLength: 65536
+                      type: string
+                    maxItems: 256
+                    minItems: 1
+                    type: array
+                    description: The program and its arguments, for type Command.
+                  image:
+                    maxLength: 512
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an image name, with no spaces
+                      rule: self.matches('^[!-~]+$')
+                    description: Replaces the task's image for the sandbox.
+                  env:
+                    description: Extra variables for commands in the sandbox.
+                    items:
+                      properties:
+                        name:
+                          description: The variable's name.
+                          maxLength: 128
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be letters, digits and '_'
+                            rule: self.matches('^[A-Za-z_][A-Za-z0-9_]*$')
+                        value:
+                          description: Its value, taken literally.
+                          maxLength: 32768
+                          type: string
+                          default: ''
+                      required:
+                      - name
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  model:
+                    maxLength: 128
+                    minLength: 1
+                    type: string
+                    description: 'One of the chart''s `models`. Default: the city''s researcher model.'
+                  reasoningEffort:
+                    enum:
+                    - none
+                    - minimal
+                    - low
+                    - medium
+                    - high
+                    - xhigh
+                    type: string
+                    description: 'Passed to the model. Default: the provider''s.'
+                  backgroundJobs:
+                    description: Whether the built-in agent has the tools that start and watch background jobs.
+                    type: boolean
+                    default: true
+                  handoffTokens:
+                    description: The context size at which the built-in agent goes on from its notes; less for a
+                      smaller model.
+                    maximum: 10000000
+                    minimum: 4000
+                    type: integer
+                    default: 140000
+                  groupSize:
+                    description: How many members the built-in agent's lead may delegate to, all on the run's budget.
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                    default: 0
+                type: object
+                x-kubernetes-validations:
+                - message: command goes with type Command, and only with it
+                  rule: has(self.command) == (self.type == 'Command')
+                description: Who does the work of every funded proposal.
+                default:
+                  type: Builtin
+                  backgroundJobs: true
+                  handoffTokens: 140000
+                  groupSize: 0
               cites:
                 description: Papers that this call is written against; publishes them at once.
                 items:
@@ -227,6 +332,11 @@ spec:
                           type: number
                           default: 1
                           minimum: 0
+                        model:
+                          maxLength: 128
+                          minLength: 1
+                          type: string
+                          description: 'One of the chart''s `models`. Default: the city''s judge model.'
                       required:
                       - name
                       - question
@@ -234,6 +344,8 @@ spec:
                       x-kubernetes-validations:
                       - message: the name mayor is kept for mayorReviews
                         rule: self.name != 'mayor'
+                      - message: the name triage is kept for review.triage
+                        rule: self.name != 'triage'
                     maxItems: 16
                     minItems: 1
                     type: array
@@ -257,6 +369,35 @@ spec:
                     minimum: 0
                     type: number
                     description: Replaces the city's band.
+                  triage:
+                    properties:
+                      keep:
+                        description: How many proposals go on to the panel. With no more than this, there is no
+                          triage.
+                        maximum: 100000
+                        minimum: 1
+                        type: integer
+                      question:
+                        description: Asked once of the opening of each proposal.
+                        maxLength: 500
+                        minLength: 1
+                        type: string
+                        default: Does this deserve a full review?
+                      model:
+                        maxLength: 128
+                        minLength: 1
+                        type: string
+                        description: 'One of the chart''s `models`, best a cheap one. Default: the city''s judge
+                          model.'
+                    required:
+                    - keep
+                    type: object
+                    description: Replaces the city's triage.
+                  duplicateSimilarity:
+                    maximum: 1
+                    minimum: 0.5
+                    type: number
+                    description: Replaces the city's threshold.
                 type: object
                 x-kubernetes-validations:
                 - message: Visible reputation needs a lotteryBand above 0
@@ -272,6 +413,13 @@ spec:
                 minimum: 1
                 type: integer
                 description: A lab's proposals past this number are rejected unread, drawn by lot.
+              applicationCost:
+                description: Points that a proposal, funded or not, takes from its author's score in the city's
+                  next 3 calls.
+                maximum: 100
+                minimum: 0
+                type: number
+                default: 0
               responseWindow:
                 description: How long the call waits for answers. It closes sooner once everyone invited has answered.
                 maxLength: 48
@@ -321,6 +469,93 @@ spec:
                 x-kubernetes-list-map-keys:
                 - proposal
                 x-kubernetes-list-type: map
+              rescore:
+                properties:
+                  judges:
+                    description: The panel to try. A judge that scored the call blind, and is unchanged, is not
+                      asked again.
+                    items:
+                      properties:
+                        name:
+                          description: The judge's name on its reviews.
+                          maxLength: 63
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be lower-case letters, digits and '-'
+                            rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                        question:
+                          description: The one question that this judge answers about each proposal.
+                          maxLength: 500
+                          minLength: 1
+                          type: string
+                        persona:
+                          maxLength: 4000
+                          type: string
+                          description: Who the judge is.
+                        weight:
+                          description: The judge's weight in the mean. A mayor's review weighs 1.
+                          exclusiveMinimum: true
+                          maximum: 1000
+                          type: number
+                          default: 1
+                          minimum: 0
+                        model:
+                          maxLength: 128
+                          minLength: 1
+                          type: string
+                          description: 'One of the chart''s `models`. Default: the city''s judge model.'
+                      required:
+                      - name
+                      - question
+                      type: object
+                      x-kubernetes-validations:
+                      - message: the name mayor is kept for mayorReviews
+                        rule: self.name != 'mayor'
+                      - message: the name triage is kept for review.triage
+                        rule: self.name != 'triage'
+                    maxItems: 16
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  minimumScore:
+                    maximum: 100
+                    minimum: 0
+                    type: number
+                    description: 'Default: that of the award.'
+                  lotteryBand:
+                    maximum: 100
+                    minimum: 0
+                    type: number
+                    description: 'Default: that of the award.'
+                  budget:
+                    maximum: 1000000000
+                    minimum: 0
+                    type: number
+                    description: 'Dollars from the pool for all of this call''s rescorings. Default: its deliberation
+                      budget.'
+                required:
+                - judges
+                type: object
+                description: After the award, has another panel score the proposals. It moves no award.
+              paperReview:
+                properties:
+                  model:
+                    maxLength: 128
+                    minLength: 1
+                    type: string
+                    description: 'One of the chart''s `models`, best not the panel''s. Default: the city''s judge
+                      model.'
+                  budgetPerPaper:
+                    description: The most that the reviews may cost, for each paper, from the pool.
+                    exclusiveMinimum: true
+                    maximum: 1000000000
+                    minimum: 0
+                    type: number
+                    default: 0.5
+                type: object
+                description: Once the call has completed, has a model score each of its papers. `{}` takes the defaults.
             required:
             - city
             - brief
@@ -442,6 +677,38 @@ spec:
                 format: date-time
                 type: string
                 description: When the award was made; the horizon counts from here.
+              rescore:
+                properties:
+                  reason:
+                    description: Done, or what it waits for.
+                    type: string
+                  message:
+                    description: The same, for a person.
+                    type: string
+                  spent:
+                    description: Dollars, from the pool and not from the call's budget.
+                    type: number
+                required:
+                - reason
+                - message
+                type: object
+                description: How `spec.rescore` stands.
+              paperReview:
+                properties:
+                  reason:
+                    description: Done, or what it waits for.
+                    type: string
+                  message:
+                    description: The same, for a person.
+                    type: string
+                  spent:
+                    description: Dollars, from the pool and not from the call's budget.
+                    type: number
+                required:
+                - reason
+                - message
+                type: object
+                description: How `spec.paperReview` stands.
               printed:
                 description: The balance as text.
                 properties:
@@ -477,6 +744,10 @@ spec:
         - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || self.spec.budget >= oldSelf.spec.budget'
           message: may only be raised once the call has opened
           fieldPath: .spec.budget
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.form) ? has(oldSelf.spec.form)
+            && self.spec.form == oldSelf.spec.form : !has(oldSelf.spec.form))'
+          message: cannot change once the call has opened
+          fieldPath: .spec.form
         - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.labs) ? has(oldSelf.spec.labs)
             && self.spec.labs == oldSelf.spec.labs : !has(oldSelf.spec.labs))'
           message: cannot change once the call has opened
@@ -493,6 +764,10 @@ spec:
             ? has(oldSelf.spec.environment) && self.spec.environment == oldSelf.spec.environment : !has(oldSelf.spec.environment))'
           message: cannot change once the call has opened
           fieldPath: .spec.environment
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.agent) ?
+            has(oldSelf.spec.agent) && self.spec.agent == oldSelf.spec.agent : !has(oldSelf.spec.agent))'
+          message: cannot change once the call has opened
+          fieldPath: .spec.agent
         - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.cites) ?
             has(oldSelf.spec.cites) && self.spec.cites == oldSelf.spec.cites : !has(oldSelf.spec.cites))'
           message: cannot change once the call has opened
@@ -506,3 +781,7 @@ spec:
             : !has(oldSelf.spec.maxProposalsPerLab))'
           message: cannot change once the call has opened
           fieldPath: .spec.maxProposalsPerLab
+        - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.applicationCost)
+            ? has(oldSelf.spec.applicationCost) && self.spec.applicationCost == oldSelf.spec.applicationCost : !has(oldSelf.spec.applicationCost))'
+          message: cannot change once the call has opened
+          fieldPath: .spec.applicationCost

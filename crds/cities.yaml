@@ -126,6 +126,11 @@ spec:
                           type: number
                           default: 1
                           minimum: 0
+                        model:
+                          maxLength: 128
+                          minLength: 1
+                          type: string
+                          description: 'One of the chart''s `models`. Default: the city''s judge model.'
                       required:
                       - name
                       - question
@@ -133,6 +138,8 @@ spec:
                       x-kubernetes-validations:
                       - message: the name mayor is kept for mayorReviews
                         rule: self.name != 'mayor'
+                      - message: the name triage is kept for review.triage
+                        rule: self.name != 'triage'
                     maxItems: 16
                     minItems: 1
                     type: array
@@ -168,6 +175,37 @@ spec:
                     minimum: 0
                     type: number
                     default: 0
+                  triage:
+                    properties:
+                      keep:
+                        description: How many proposals go on to the panel. With no more than this, there is no
+                          triage.
+                        maximum: 100000
+                        minimum: 1
+                        type: integer
+                      question:
+                        description: Asked once of the opening of each proposal.
+                        maxLength: 500
+                        minLength: 1
+                        type: string
+                        default: Does this deserve a full review?
+                      model:
+                        maxLength: 128
+                        minLength: 1
+                        type: string
+                        description: 'One of the chart''s `models`, best a cheap one. Default: the city''s judge
+                          model.'
+                    required:
+                    - keep
+                    type: object
+                    description: One short, blind reading of each proposal decides which of them the panel reviews.
+                  duplicateSimilarity:
+                    description: Two proposals that share this fraction of their words are the same work, and one
+                      at most is funded.
+                    maximum: 1
+                    minimum: 0.5
+                    type: number
+                    default: 0.7
                 type: object
                 x-kubernetes-validations:
                 - message: Visible reputation needs a lotteryBand above 0
@@ -187,6 +225,7 @@ spec:
                   minimumScore: 50.0
                   reputation: Hidden
                   lotteryBand: 0.0
+                  duplicateSimilarity: 0.7
               rewardNegativeResults:
                 description: Whether a cleared negative result adds to reputation as a positive one does.
                 type: boolean

@@ -254,6 +254,23 @@ spec:
               cost:
                 type: number
                 description: 'Dollars: compute, the model budget, setup, grading and inspection.'
+              triage:
+                properties:
+                  judge:
+                    description: The judge's name, or `mayor`.
+                    type: string
+                  score:
+                    description: From 0 to 100.
+                    type: number
+                  rationale:
+                    description: The judge's reasons.
+                    type: string
+                required:
+                - judge
+                - score
+                - rationale
+                type: object
+                description: The short reading that decided whether the panel saw it.
               reviews:
                 description: Each judge's score so far.
                 items:
@@ -280,6 +297,13 @@ spec:
               score:
                 type: number
                 description: The weighted mean, once every judge has scored.
+              handicap:
+                type: number
+                description: 'Points taken from `score` at the award: the `applicationCost` of the author''s recent
+                  proposals.'
+              resembles:
+                type: string
+                description: Another Proposal to this call that says nearly the same.
               rank:
                 type: integer
                 description: Place in the order of funding, from 1.
