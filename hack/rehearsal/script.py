@@ -3,11 +3,17 @@
 import json
 from dataclasses import replace
 
-from hack.rehearsal import inspector, investigator, judge, researcher
+from hack.rehearsal import inspector, investigator, judge, planner, researcher
 from hack.rehearsal.chat import Chat, Reply, Tool
 from hack.rehearsal.instances import instance
 
-SPEAKERS = {"Response": investigator.respond, "Assessment": judge.assess, "Audit": inspector.audit}
+SPEAKERS = {
+    "Response": investigator.respond,
+    "Assessment": judge.assess,
+    "Audit": inspector.audit,
+    "Plan": planner.plan,
+    "Appraisal": judge.appraise,
+}
 
 
 def reply_to(chat: Chat) -> Reply:

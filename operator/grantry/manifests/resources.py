@@ -9,7 +9,6 @@ from grantry.api.grant import Grant, GrantSpec, RunTemplate
 from grantry.api.proposal import Proposal, ProposalSpec
 from grantry.api.resource import API_VERSION, Resource
 from grantry.api.run import ResearchRun, RunSpec
-from grantry.api.work import Limits
 from grantry.manifests import names
 from grantry.money.amounts import dollars
 from grantry.society.decisions import Submission
@@ -68,7 +67,7 @@ def grant(call: Call, submission: Submission, name: str, budget: int) -> Json:
         environment=call.spec.environment,
         proposal=submission.name,
         budget=dollars(budget),
-        run_template=RunTemplate(limits=submission.answer.limits or Limits()),
+        run_template=RunTemplate(limits=submission.limits, agent=call.spec.agent),
     )
     return _child(Grant, name, call, _call_labels(call, submission, name), spec)
 
