@@ -33,7 +33,10 @@ def gym(cluster, tmp_path_factory):
 
 def test_check_grades_the_starter_files_and_a_grader_with_no_results_scores_0(gym, tmp_path):
     grantry(gym, "task", "import", gym.sources[0], "--no-setup", "--to", tmp_path)
-    report = json.loads(grantry(gym, "task", "check", tmp_path / "continual-learning", "-ojson"))
+    # The real task's licence names an author whose pages are blocked.
+    report = json.loads(
+        grantry(gym, "task", "check", tmp_path / "continual-learning", "--allow=LICENSE", "-ojson")
+    )
     assert (report["leaks"], report["result"]["normalized"], report["result"]["completion"]) == ([], 0, 0)
     assert report["grading"]["problem"] == "The grader exited with code 0, but $RESULT was not written."
     assert {each["metadata"]["name"] for each in gym.list("researchtasks")} == EXPECTED.keys()

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -81,9 +82,18 @@ def _print_grading(spec: TaskSpec, result: Result, grading: Grading) -> None:
     say(f"\nScore {result.normalized:.4f}, completion {result.completion:.0%}. {grading.problem}".rstrip())
 
 
+def _grading_faults(result: Result, grading: Grading, *, untouched: bool) -> Iterator[str]:
+    nothing_yet = untouched and grading.problem.endswith(f"$RESULT {NOT_WRITTEN}.")
+    if grading.problem and not nothing_yet:
+        yield grading.problem
+    if untouched and result.improved:
+        yield "The starter files beat the baseline as they are."
+
+
 @command.command()
 @click.argument("folder", type=_FOLDER, metavar="DIR")
 @click.option("--leaks-only", is_flag=True, help="Do not run the grader. Needs no cluster.")
+@click.option("--allow", "allowed", multiple=True, metavar="TEXT", help="Pass over leaks reported with TEXT.")
 @click.option("--run", "script", metavar="COMMAND", help="A shell command to run before grading.")
 @click.option("--duration", default="10m", show_default=True, help="The most that --run may take.")
 @click.option("--gpus", default=0, help="GPUs for the setup and --run.")
@@ -95,6 +105,7 @@ def check(
     session: Session,
     folder: Path,
     leaks_only: bool,
+    allowed: tuple[str, ...],
     script: str | None,
     budget: float,
     city: str | None,
@@ -106,25 +117,23 @@ def check(
     Exits with 1 if something leaks, the grader fails, or the untouched starter files beat the baseline.
     """
     task = read_folder(folder)
-    faults = list(leaks(task))
-    report: Json = {"leaks": faults.copy()}
+    found = [leak for leak in leaks(task) if not any(text in leak for text in allowed)]
     if task.spec.files and task.starter is None:
         note("The starter files are not in the folder, so they were not searched for leaks.")
-    if not leaks_only:
-        agent = Agent(type="Command", command=["sh", "-c", script or "true"])
-        template = RunTemplate(limits=Limits(model_budget=0, **limits), agent=agent)
-        grant = GrantSpec(city=session.get(City, city).name, budget=budget, run_template=template)
-        for fault in faults:
-            note(fault)  # now, in case the run fails or is interrupted
-        result, grading = try_out(session, uploaded(session, task), grant)
-        report |= {"result": result, "grading": grading}
-        if not session.json:
-            _print_grading(task.spec, result, grading)
-        # Before any work a grader may have nothing to report.
-        if grading.problem and (script or not grading.problem.endswith(f"$RESULT {NOT_WRITTEN}.")):
-            faults.append(grading.problem)
-        if result.improved and not script:
-            faults.append("The starter files beat the baseline as they are.")
+    report: Json = {"leaks": found}
+    faults = found.copy()
+    try:
+        if not leaks_only:
+            agent = Agent(type="Command", command=["sh", "-c", script or "true"])
+            template = RunTemplate(limits=Limits(model_budget=0, **limits), agent=agent)
+            grant = GrantSpec(city=session.get(City, city).name, budget=budget, run_template=template)
+            result, grading = try_out(session, uploaded(session, task), grant)
+            report |= {"result": result, "grading": grading}
+            faults += _grading_faults(result, grading, untouched=not script)
+            if not session.json:
+                _print_grading(task.spec, result, grading)
+    except PluginError as error:
+        faults.append(error.message)
     if session.json:
         emit(report)
     if faults:
@@ -214,8 +223,12 @@ def import_tasks(
             write_yaml(
                 grants, "ResearchGym's protocol. `kubectl grantry scores` shows the results.", documents
             )
+        tasks = [read_folder(folder) for folder in folders if folder.name not in unknown]
+        for task in tasks:
+            for leak in leaks(task):
+                note(f"Possible leak in {task.metadata.name}: {leak}")
         if not to:
-            _push_all(session, [read_folder(folder) for folder in folders])
+            _push_all(session, tasks)
         elif session.json:
             emit(list(map(str, folders)))
         else:

@@ -10,6 +10,8 @@ from grantry.api.run import ResearchRun, Result
 from grantry.api.task import Metric, Subtask
 from grantry.protocol.scores import Tally
 
+type Values = dict[tuple[str, str], float]  # by sub-task and metric
+
 _NOTHING = Result(normalized=0, completion=0, improved=False)
 
 
@@ -104,15 +106,13 @@ def _sd(values: Sequence[float]) -> float | None:
     return stdev(values) if len(values) > 1 else None
 
 
-def _value(result: Result, subtask: Subtask, metric: Metric) -> float | None:
-    found = (
-        each.value for each in result.metrics if (each.subtask, each.name) == (subtask.name, metric.name)
-    )
-    return next(found, None)
+def _values(result: Result) -> Values:
+    return {(each.subtask, each.name): each.value for each in result.metrics if each.value is not None}
 
 
-def _metric_row(subtask: Subtask, metric: Metric, results: list[Result], best: Result) -> MetricRow:
-    measured = [value for each in results if (value := _value(each, subtask, metric)) is not None]
+def _metric_row(subtask: Subtask, metric: Metric, results: list[Values], best: Values) -> MetricRow:
+    key = subtask.name, metric.name
+    measured = [each[key] for each in results if key in each]
     values = measured + [0.0] * (len(results) - len(measured))
     # A gap counts as 0 unless that would be a good result, and then there is no honest mean.
     flattered = len(measured) < len(results) and (metric.goal == "Minimize" or min(values) < 0)
@@ -123,7 +123,7 @@ def _metric_row(subtask: Subtask, metric: Metric, results: list[Result], best: R
         measured=len(measured),
         mean=None if flattered else fmean(values),
         sd=None if flattered else _sd(values),
-        best=_value(best, subtask, metric),
+        best=best.get(key),
         baseline=metric.baseline,
         reference=metric.reference,
     )
@@ -138,6 +138,7 @@ def _task_row(entrants: list[Entrant], best_of: int | None) -> Row:
     results, tallies = [each.counted for each in entrants], [each.tally for each in entrants]
     spending = [each.run.status.spent for each in entrants]
     best = max(results[:best_of], key=lambda result: result.normalized)
+    values, best_values = list(map(_values, results)), _values(best)
     return Row(
         task=entrants[0].task,
         runs=len(entrants),
@@ -158,7 +159,7 @@ def _task_row(entrants: list[Entrant], best_of: int | None) -> Row:
         cost=fmean(each.total if each else 0 for each in spending),
         seconds=fmean(each.seconds for each in tallies),
         metrics=[
-            _metric_row(subtask, metric, results, best)
+            _metric_row(subtask, metric, values, best_values)
             for subtask in entrants[-1].subtasks
             for metric in subtask.metrics
         ],

@@ -92,6 +92,7 @@ def test_files_saved_on_windows_import_alike(tmp_path):
         ("url: [a.org/b]", "url: Extra inputs"),
         ("urls: [a.org/b]\nurls: []", "twice"),
         ("urls: [a b]", "urls.0"),
+        ("\n", "is empty"),
     ],
 )
 def test_a_block_list_is_never_half_read(tmp_path, text, fault):

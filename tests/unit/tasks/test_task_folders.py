@@ -115,11 +115,12 @@ def test_leaks_in_a_starter_file(tmp_path, text, leak):
 
 
 def test_check_fails_on_a_leak_in_the_description_but_not_on_a_file_shared_by_a_link(tmp_path):
-    def check(folder):
-        return CliRunner().invoke(plugin, ["task", "check", "--leaks-only", str(folder)])
+    def check(folder, *options):
+        return CliRunner().invoke(plugin, ["task", "check", "--leaks-only", str(folder), *options])
 
     clean = task_folder(tmp_path / "clean", FILES, **WITHHELD)
     (clean / "grader/train.py").symlink_to("../starter/train.py")
     assert (check(clean).exit_code, check(clean).stdout) == (0, "No leak was found.\n")
     leaky = check(task_folder(tmp_path / "leaky", description="Beat 0.948.", **WITHHELD))
     assert leaky.exit_code == 1 and "The description gives the reference" in leaky.stderr
+    assert [check(tmp_path / "leaky", f"--allow={text}").exit_code for text in ("0.948", "hint")] == [0, 1]

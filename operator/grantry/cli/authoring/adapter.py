@@ -32,6 +32,9 @@ def lay_out() -> None:
     for entry in WORKSPACE.iterdir():
         if entry.name not in ("grading", DESCRIPTION):
             (ROOT / entry.name).symlink_to(entry.absolute())
+    if not shutil.which("python"):  # one grader starts its second half under this name
+        (SCRATCH / "python").symlink_to(sys.executable)
+        os.environ["PATH"] += f":{SCRATCH}"
 
 
 def run(*arguments: object, capture: bool = False) -> bytes:

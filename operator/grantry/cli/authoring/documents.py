@@ -42,11 +42,13 @@ def read_text(file: Path) -> str:
         raise PluginError(f"{file} is not UTF-8 at byte {error.start}. Save it as UTF-8.") from None
     if "\0" in text:
         raise PluginError(f"{file} is not UTF-8 text: it holds NUL bytes. Save it as UTF-8.")
+    if not text.strip():
+        raise PluginError(f"{file} is empty.")
     return text
 
 
 def read_yaml(file: Path) -> Any:
-    """None for an empty file."""
+    """None if it holds only comments."""
     try:
         documents = [each for each in yaml.load_all(read_text(file), _Loader) if each is not None]
     except (yaml.YAMLError, ValueError, RecursionError) as error:
