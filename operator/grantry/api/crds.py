@@ -7,6 +7,14 @@ from grantry.api.resource import GROUP, VERSION, Column, Freeze, Resource
 
 type Schema = dict[str, Any]
 
+_SELECTABLE = (
+    ("spec", "city"),
+    ("spec", "call"),
+    ("spec", "grant"),
+    ("status", "phase"),
+    ("status", "verdict"),
+)
+
 
 def _unwrapped(node: Schema, definitions: Schema) -> Schema:
     """Inlines a reference, and reads `X | None` as an optional X. The field's own keywords win."""
@@ -84,7 +92,15 @@ def schema(resource: type[Resource]) -> Schema:
     return root
 
 
+def _selectable(root: Schema) -> Iterator[Schema]:
+    """For `--field-selector`, so that a reader need not fetch a namespace's whole history."""
+    for part, field in _SELECTABLE:
+        if root["properties"].get(part, {}).get("properties", {}).get(field, {}).get("type") == "string":
+            yield {"jsonPath": f".{part}.{field}"}
+
+
 def definition(resource: type[Resource]) -> Schema:
+    root = schema(resource)
     columns = (*resource.columns, Column("Age", ".metadata.creationTimestamp", "date"))
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
@@ -115,7 +131,8 @@ def definition(resource: type[Resource]) -> Schema:
                         }
                         for each in columns
                     ],
-                    "schema": {"openAPIV3Schema": schema(resource)},
+                    "selectableFields": list(_selectable(root)),
+                    "schema": {"openAPIV3Schema": root},
                 }
             ],
         },

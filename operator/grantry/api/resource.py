@@ -91,10 +91,36 @@ class Resource(Model):
         return self.metadata.namespace
 
     @property
+    def reference(self) -> str:
+        """As kubectl takes it."""
+        return f"{'run' if 'run' in self.short_names else type(self).__name__.lower()}/{self.name}"
+
+    @property
+    def phase(self) -> str | None:
+        return getattr(self.status, "phase", None)
+
+    @property
+    def ready(self) -> Condition | None:
+        return next((each for each in self.status.conditions if each.type == "Ready"), None)
+
+    @property
+    def reason(self) -> str | None:
+        return self.ready.reason if self.ready else None
+
+    @property
+    def message(self) -> str:
+        return self.ready.message if self.ready else ""
+
+    @property
+    def seen(self) -> bool:
+        """Whether the status describes the latest spec."""
+        return self.status.observed_generation >= self.metadata.generation
+
+    @property
     def finished(self) -> bool:
         """In a final phase, and waiting for nothing."""
         waiting = any(each.type == "Reconciling" for each in self.status.conditions)
-        return getattr(self.status, "phase", None) in self.final_phases and not waiting
+        return self.phase in self.final_phases and not waiting
 
     @property
     def deleting(self) -> bool:

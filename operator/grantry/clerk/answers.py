@@ -55,4 +55,6 @@ async def refusals(request: web.Request, handler: Handler) -> web.StreamResponse
     except UNAVAILABLE as error:
         log.warning("no database for %s: %r", request.path, error)
         status, message = 503, "The clerk cannot reach PostgreSQL. Try again, or tell the admin."
+    if request.writer.output_size:
+        raise ConnectionAbortedError(message)  # too late for a status: the answer must be seen to break off
     return answer({"message": message.encode(errors="replace").decode()}, status)

@@ -1,7 +1,7 @@
 """The way to what PostgreSQL holds: through the API server's proxy, with a Pass."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _DEFINITION = Kind("apiextensions.k8s.io/v1", "customresourcedefinitions").path(name=f"{Pass.plural}.{GROUP}")
 _USUAL_ADDRESS = "grantry-system/grantry-clerk"  # CRDs installed apart from the chart have no annotation
-_adapter = cache(TypeAdapter)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Clerk:
@@ -71,7 +71,7 @@ class Clerk:
         except ApiError as error:
             if error.from_kubernetes and error.status != 401:
                 advice = "The admin can check it with `helm test`."
-                raise PluginError(f"The clerk cannot be reached: {error}\n{advice}") from error
+                raise ApiError(502, f"The clerk cannot be reached: {error}\n{advice}") from error
             if error.status != 401 or fresh:
                 raise
         del self._secrets[uploads]  # it has expired

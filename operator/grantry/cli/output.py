@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import sys
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
@@ -54,6 +55,13 @@ def say(text: str = "", *, indent: int = 0, **style: Any) -> None:
 def note(text: str) -> None:
     """On stderr, for what is not part of the result."""
     click.echo(plain(text), err=True)
+
+
+def paragraph(text: str, *, indent: int = 0, **style: Any) -> None:
+    """Prose, wrapped to the terminal."""
+    width = max(min(shutil.get_terminal_size((110, 24)).columns, 110) - indent, 20)
+    lines = (textwrap.fill(line, width, break_on_hyphens=False) for line in plain(text).split("\n"))
+    say("\n".join(lines), indent=indent, **style)
 
 
 def emit(value: Any, *, indent: int | None = 2) -> None:

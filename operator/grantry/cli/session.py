@@ -11,6 +11,7 @@ from grantry.api.resource import API_VERSION, GROUP, Resource
 from grantry.cli.clerk import Clerk
 from grantry.cli.errors import PluginError
 from grantry.kube.wire import ApiError, Json, Kind, kind_of
+from grantry.manifests.names import fitted
 
 if TYPE_CHECKING:
     from grantry.kube.user import UserClient
@@ -19,6 +20,17 @@ _PAGE = 500
 _TRIES = 20
 _MANAGER = "kubectl-grantry"
 _NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
+
+
+def valid_name(name: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise PluginError(f"{name!r} cannot be a name: use lower-case letters, digits and '-'.")
+    return name
+
+
+def selects(where: str, raw: Json) -> bool:
+    terms = re.findall(r"(\w+)\.(\w+)(!?)=([^,]*)", where)
+    return all((raw.get(part, {}).get(field, "") == value) != bool(no) for part, field, no, value in terms)
 
 
 class Session:
@@ -30,9 +42,8 @@ class Session:
         kubeconfig: str | None = None,
         output: str | None = None,
     ) -> None:
-        if namespace and not _NAME.fullmatch(namespace):
-            raise PluginError(f"{namespace!r} is not the name of a namespace.")
-        self.named_namespace, self.everywhere, self.output = namespace, all_namespaces, output
+        self.named_namespace = namespace and valid_name(namespace)
+        self.everywhere, self.output = all_namespaces, output
         self.json = output == "json"
         self._context, self._kubeconfig = context, kubeconfig
 
@@ -51,22 +62,35 @@ class Session:
     def clerk(self) -> Clerk:
         return Clerk(self.api, self.namespace)
 
-    def items(self, kind: Kind, **query: Any) -> Iterator[Json]:
-        path, token = kind.path(None if self.everywhere else self.namespace), None
-        while token != "":
+    def path(self, kind: Kind) -> str:
+        return kind.path(None if self.everywhere else self.namespace)
+
+    def pages(self, kind: Kind, **query: Any) -> Iterator[Json]:
+        query = {"limit": _PAGE, "continue": None} | query
+        while query["continue"] != "":
             try:
-                page = self.api.request("GET", path, limit=_PAGE, **query, **{"continue": token})
+                page = self.api.request("GET", self.path(kind), **query)
             except ApiError as error:
                 if error.status == 404:
                     raise PluginError(f"This cluster has no {kind.plural}. Is Grantry installed?") from error
+                if error.status == 400 and query.pop("fieldSelector", None):
+                    continue  # Kubernetes 1.30 cannot select by a custom resource's fields
                 raise
-            yield from page["items"]
-            token = page["metadata"].get("continue", "")
+            yield page
+            query["continue"] = page["metadata"].get("continue", "")
 
-    def list[R: Resource](self, kind: type[R], **labels: str) -> list[R]:
+    def items(self, kind: Kind, where: str = "", **query: Any) -> Iterator[Json]:
+        """`where` is a field selector, such as "spec.call=thrift,status.phase!=Declined"."""
+        pages = self.pages(kind, fieldSelector=where or None, **query)
+        return (raw for page in pages for raw in page["items"] if selects(where, raw))
+
+    def list[R: Resource](self, kind: type[R], where: str = "", **labels: str) -> list[R]:
         """In the namespace, or everywhere with -A. `call="x"` selects by the label grantry.dev/call."""
-        selector = ",".join(f"{GROUP}/{key}={value}" for key, value in labels.items())
-        return [kind.model_validate(raw) for raw in self.items(kind_of(kind), labelSelector=selector or None)]
+        selector = ",".join(f"{GROUP}/{key}={fitted(value)}" for key, value in labels.items())
+        return [
+            kind.model_validate(raw)
+            for raw in self.items(kind_of(kind), where, labelSelector=selector or None)
+        ]
 
     def find[R: Resource](self, kind: type[R], name: str) -> R | None:
         if not _NAME.fullmatch(name):
@@ -79,7 +103,8 @@ class Session:
             raise
 
     def get[R: Resource](self, kind: type[R], name: str | None = None) -> R:
-        """With no name, the namespace's only one."""
+        """With no name, the namespace's only one. KIND/NAME, as kubectl prints it, is taken too."""
+        name = name and name.rpartition("/")[2]
         if name and (found := self.find(kind, name)):
             return found
         present, where = self.list(kind), f"The namespace {self.namespace}"
@@ -102,9 +127,8 @@ class Session:
     def apply(self, kind: type[Resource] | Kind, body: Json) -> Json:
         """Creates or updates, on the server's side. `body` needs only `metadata.name` and its content."""
         if not isinstance(kind, Kind):
-            kind, body = kind_of(kind), {"apiVersion": API_VERSION, "kind": kind.__name__} | body
-        if not _NAME.fullmatch(name := body["metadata"]["name"]):
-            raise PluginError(f"{name!r} cannot be a name: use lower-case letters, digits and '-'.")
+            body, kind = {"apiVersion": API_VERSION, "kind": kind.__name__} | body, kind_of(kind)
+        name = valid_name(body["metadata"]["name"])
         options = {"fieldManager": _MANAGER, "force": "true", "fieldValidation": "Strict"}
         path = kind.path(self.namespace, name)
         applied: Json = self.api.request("PATCH", path, body, "apply-patch+yaml", **options)
@@ -115,7 +139,7 @@ class Session:
         for attempt in count(1):
             found = self.get(kind, name)
             patch = {"metadata": {"resourceVersion": found.metadata.resource_version}, "spec": change(found)}
-            path = kind_of(kind).path(self.namespace, name)
+            path = kind_of(kind).path(self.namespace, found.name)
             try:
                 edited = self.api.request("PATCH", path, patch, "merge-patch+json", fieldManager=_MANAGER)
                 break
@@ -125,7 +149,6 @@ class Session:
         return kind.model_validate(edited)
 
     def delete(self, kind: type[Resource] | Kind, name: str) -> None:
-        if not _NAME.fullmatch(name):  # an empty name would delete them all
-            raise PluginError(f"{name!r} is not a name.")
+        name = valid_name(name)  # an empty one would delete them all
         path = (kind if isinstance(kind, Kind) else kind_of(kind)).path(self.namespace, name)
         self.api.request("DELETE", path)

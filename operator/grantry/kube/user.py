@@ -41,6 +41,7 @@ def _impersonation(user: Mapping[str, Any]) -> list[tuple[str, str]]:
 class UserClient:
     def __init__(self, kubeconfig: str | None = None, context: str | None = None) -> None:
         self._configuration = Configuration()
+        self._configuration.connection_pool_maxsize = 16
         self._headers: list[tuple[str, str]] = []
         try:
             self.namespace = self._load(_files(kubeconfig), context)
@@ -111,5 +112,5 @@ class UserClient:
 
     def request(self, method: str, path: str, body: Any = None, media: str = "json", **query: Any) -> Any:
         data = None if body is None else json.dumps(body).encode()
-        pieces = self.open(method, path, data, {"Content-Type": f"application/{media}"}, query)
-        return json.loads(b"".join(pieces))
+        headers = {"Content-Type": f"application/{media}", "Accept-Encoding": "gzip"}
+        return json.loads(b"".join(self.open(method, path, data, headers, query)))

@@ -32,6 +32,11 @@ class ApiError(Exception):
         self.status = status
         self.from_kubernetes = from_kubernetes  # and not from a server behind its proxy
 
+    @property
+    def passing(self) -> bool:
+        """Whether the same request may work later."""
+        return self.status in (0, 429) or self.status >= 500
+
 
 def refusal(status: int, body: bytes) -> ApiError:
     try:

@@ -1,0 +1,61 @@
+"""What a person can do about an object, by the reason of its Ready condition."""
+
+from grantry.api.city import City
+from grantry.api.resource import Resource
+from grantry.api.run import ResearchRun
+
+_APPLY = "Apply what the message names, or correct the name."
+_CHART = (
+    "Correct the name, or ask the admin to add it to the chart. `kubectl grantry doctor` lists what it has."
+)
+_RAISE_POOL = "Raise the pool: `kubectl grantry pool {city} --add DOLLARS`."
+_RAISE_BUDGET = "Raise the budget that the message names, with `kubectl edit`."
+_ADMIN = "Tell the admin."
+_BY_REASON = {
+    **dict.fromkeys(("CityNotFound", "LabNotFound", "TaskNotFound", "FilesNotFound"), _APPLY),
+    **dict.fromkeys(("CallNotFound", "GrantNotFound", "RunNotFound"), _APPLY),
+    **dict.fromkeys(("ModelNotFound", "DatasetNotFound", "UnknownGpuType"), _CHART),
+    **dict.fromkeys(("ModelUnpriced", "LedgerBehind", "LedgerUnavailable", "InternalError"), _ADMIN),
+    **dict.fromkeys(("PodRefused", "ServiceNotFound", "NotIsolated", "PlatformFault"), _ADMIN),
+    **dict.fromkeys(
+        ("NotInvited", "NotExternal", "AlreadyAnswered"), "Correct the Lab, or delete the proposal."
+    ),
+    "PaperNotFound": "Correct `cites`. `kubectl grantry papers` lists the library.",
+    "BadMetricPath": "Correct the path in the ResearchTask. `kubectl grantry task check` tries it.",
+    "NotAwarded": "Remove `proposal`: only an award may set it.",
+    "Overcommitted": _RAISE_POOL,
+    "BudgetTooSmall": "Raise the grant's budget: `kubectl edit {it}`.",
+    "DeliberationBudgetSpent": "Raise the call's deliberationBudget: `kubectl edit {it}`.",
+    "AwardHeld": "Read `kubectl grantry proposals {name}`, then `kubectl grantry review {name} --award`.",
+    "ModelUnavailable": "If this lasts, `kubectl grantry doctor --probe` tries each of the city's models.",
+    "BadAnswer": "Any edit to the call, its city or a lab asks again. Another model may answer better.",
+    "Unschedulable": "Ask the admin for a node that fits, or `kubectl delete {it}`.",
+    "ImageUnavailable": "Push the image, or correct it in the ResearchTask.",
+    "TaskFault": "Read `kubectl grantry logs {name}`, mend the task, and fund the work again.",
+}
+
+
+def waits_for_pool(found: Resource) -> bool:
+    if found.reason == "Suspended":
+        return not getattr(getattr(found, "spec", None), "suspend", False)
+    return found.reason == "InsufficientCredit" and "the pool of" in found.message
+
+
+def advice(found: Resource) -> str | None:
+    """None if the object needs nobody."""
+    text = _BY_REASON.get(found.reason or "")
+    if isinstance(found, ResearchRun):
+        if found.phase == "Completed" and found.status.verdict != "PASS" and not found.spec.ruling:
+            text = (
+                "Read `kubectl grantry logs {name}`, then `kubectl grantry rule {name} accept` or `reject`."
+            )
+        elif found.phase == "Suspended" and found.spec.suspend:
+            text = "Remove `suspend` to resume it: `kubectl edit {it}`."
+    elif isinstance(found, City) and found.spec.suspend:
+        text = "Resume it: `kubectl grantry pool {name} --resume`."
+    elif found.finished:
+        text = None
+    if found.reason == "InsufficientCredit":
+        text = _RAISE_POOL if waits_for_pool(found) else _RAISE_BUDGET
+    city = found.name if isinstance(found, City) else getattr(getattr(found, "spec", None), "city", "CITY")
+    return text and text.format(it=found.reference, name=found.name, city=city)

@@ -1,0 +1,54 @@
+"""What `doctor` is told of the cluster: no node's name, no address, and nothing of another namespace."""
+
+from typing import Literal
+
+from grantry.api.fields import Model
+from grantry.api.settings import Prices, Tenant
+from grantry.api.work import Limits
+
+CLUSTER_PATH = "/cluster"
+
+PROBE = Limits(duration="3m", model_budget=0.05, cpus=0.5, memory="512Mi", disk="1Gi")
+
+Firewall = Literal["Enforced", "NotEnforced", "GatewayDown"]
+
+
+class ModelFacts(Model):
+    model: str
+    input: float | None = None
+    """Dollars per million tokens; unset for a model with no price."""
+    output: float | None = None
+
+
+class GpuFacts(Model):
+    price_per_hour: float
+    nodes: int
+    """Those that are ready, match the type's selector and tolerations, and have such a GPU."""
+    total: int
+    most_on_a_node: int
+    probe_cost: int
+
+
+class StorageFacts(Model):
+    name: str | None
+    """The class that runs' volumes ask for, or the cluster's default."""
+    exists: bool
+    waits_for_pod: bool
+
+
+class ClusterFacts(Model):
+    firewall: Firewall
+    missing_policies: list[str]
+    runtime_class: str
+    runtime_class_exists: bool
+    usual_run: str
+    nodes_for_usual_run: int
+    storage: StorageFacts
+    gpu_types: dict[str, GpuFacts]
+    default_model: str
+    models: dict[str, ModelFacts]
+    prices: Prices
+    datasets: list[str]
+    tenant: Tenant
+    probe_cost: int
+    """Micro-dollars that a run with the limits PROBE sets aside."""
