@@ -65,6 +65,9 @@ spec:
       type: date
       jsonPath: .metadata.creationTimestamp
       priority: 0
+    selectableFields:
+    - jsonPath: .spec.city
+    - jsonPath: .status.phase
     schema:
       openAPIV3Schema:
         description: A request for proposals, with a budget and a horizon.

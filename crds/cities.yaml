@@ -49,6 +49,8 @@ spec:
       type: date
       jsonPath: .metadata.creationTimestamp
       priority: 0
+    selectableFields:
+    - jsonPath: .status.phase
     schema:
       openAPIV3Schema:
         description: Labs, and the one pool of credit that pays for their work.

@@ -57,6 +57,9 @@ spec:
       type: date
       jsonPath: .metadata.creationTimestamp
       priority: 0
+    selectableFields:
+    - jsonPath: .spec.city
+    - jsonPath: .status.phase
     schema:
       openAPIV3Schema:
         description: Credit set aside for one piece of work, and the namespace that it runs in.

@@ -45,6 +45,9 @@ spec:
       type: date
       jsonPath: .metadata.creationTimestamp
       priority: 0
+    selectableFields:
+    - jsonPath: .spec.city
+    - jsonPath: .status.phase
     schema:
       openAPIV3Schema:
         description: A mandate, and the investigators who work under it.

@@ -26,6 +26,7 @@ spec:
       type: date
       jsonPath: .metadata.creationTimestamp
       priority: 0
+    selectableFields: []
     schema:
       openAPIV3Schema:
         description: Shows the clerk that someone has rights in this namespace. Named by the SHA-256 of their secret.

@@ -57,6 +57,9 @@ spec:
       type: date
       jsonPath: .metadata.creationTimestamp
       priority: 0
+    selectableFields:
+    - jsonPath: .spec.call
+    - jsonPath: .status.phase
     schema:
       openAPIV3Schema:
         description: 'An investigator''s answer to a call: a request for a grant, or an argued decline.'

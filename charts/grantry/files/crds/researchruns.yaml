@@ -62,6 +62,10 @@ spec:
       type: date
       jsonPath: .metadata.creationTimestamp
       priority: 0
+    selectableFields:
+    - jsonPath: .spec.grant
+    - jsonPath: .status.phase
+    - jsonPath: .status.verdict
     schema:
       openAPIV3Schema:
         description: One agent's work in one sandbox, then its grading and inspection.

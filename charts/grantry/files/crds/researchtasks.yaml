@@ -37,6 +37,8 @@ spec:
       type: date
       jsonPath: .metadata.creationTimestamp
       priority: 0
+    selectableFields:
+    - jsonPath: .status.phase
     schema:
       openAPIV3Schema:
         description: A research problem with starter files, a grader and a withheld reference score.
