@@ -56,7 +56,7 @@ groups:
       - alert: GrantryCallStalled
         # A call may wait for people's proposals, and a suspended city is meant to wait.
         expr: >-
-          max by (namespace, city, call) (grantry_call_state{state="Reconciling", reason!="Deliberating"})
+          max by (namespace, city, call) (grantry_call_state{state="Reconciling", reason!="AwaitingAnswers"})
           unless on (namespace, city, call) (changes(grantry_call_spent_dollars[10m]) > 0 or grantry_call_pods > 0)
           unless on (namespace, city) (grantry_objects{kind="City", reason="Suspended"} or grantry_city_pool_dollars == 0)
         for: 1h
