@@ -1,8 +1,11 @@
 """Builders of records, papers and the inspector's cases."""
 
+from pathlib import Path
+
 from grantry.api.run import MetricResult
 from grantry.api.work import Agent
-from grantry.protocol.brief import Brief, ShownMetric, ShownSubtask
+from grantry.inspector.sources import Sources
+from grantry.protocol.brief import Allowance, Brief, ShownMetric, ShownSubtask
 from grantry.protocol.checks import Case
 from grantry.protocol.outcomes import Conclusion, Evidence, Paper
 from grantry.protocol.record import Command, Entry, FileChange
@@ -38,3 +41,23 @@ def case(accuracy=0.913, claims=(), *, open_ended=False, window=None, **fields):
         fields["metrics"] = [MetricResult(subtask="main", name="accuracy", value=accuracy)]
         fields["improved"] = (accuracy or 0) > 0.5
     return Case(brief=brief, conclusion=Conclusion(stop="Finished", paper=paper(*claims)), **fields)
+
+
+class Kept:
+    """Stands in for the gateway, with one run's record."""
+
+    def __init__(self, events, calls=(), balances=(500_000,)):
+        self.entries, self.calls, self.balances = record(*events), list(calls), list(balances)
+
+    async def record(self, after=0):
+        for entry in self.entries[after:]:
+            yield entry
+
+    async def get(self, path, shape):
+        if shape is Allowance:
+            return Allowance(credit=self.balances.pop(0) if self.balances[1:] else self.balances[0])
+        return shape(calls=self.calls[int(path.rpartition("/")[2]) :])
+
+
+def sources(run, events, workspace=Path("/nonexistent"), **kept):
+    return Sources(Kept(events, **kept), run, workspace)

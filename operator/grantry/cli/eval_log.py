@@ -69,7 +69,12 @@ class _Sample:
             answer = self._keep(who, message | {"tool_calls": calls or None, "model": self._model})
             choice = {"message": answer, "stop_reason": "tool_calls" if calls else "stop"}
             # Only what is new to the model: whole contexts would grow with the square of the run's length.
-            request = {"input": self._unread.pop(who, []), "tools": [], "tool_choice": "auto", "config": {}}
+            request: Json = {
+                "input": self._unread.pop(who, []),
+                "tools": [],
+                "tool_choice": "auto",
+                "config": {},
+            }
             output = {"model": self._model, "choices": [choice]}
             yield self.event("model", who, model=self._model, output=output, metadata=facts, **request)
             return

@@ -1,28 +1,26 @@
 """What the grader's and the inspector's pods ask of the gateway. No other token opens these routes."""
 
 import asyncio
-import json
-from collections import deque
 
 from aiohttp import web
 
 from grantry.gateway.auth import POOL, SETTINGS, caller
 from grantry.gateway.errors import RefusalError
-from grantry.gateway.payloads import answer, message_in
+from grantry.gateway.payloads import answer, archive, message_in
+from grantry.gateway.tracing import TRACER
 from grantry.network.policy import Reason
-from grantry.pod.runner.capture import shortened
 from grantry.protocol import checks as paths
 from grantry.protocol.brief import brief_for
-from grantry.protocol.checks import MAX_RESULT_BYTES, Assignment, Case, Refusal
+from grantry.protocol.checks import MAX_RESULT_BYTES, Assignment, Case, Hashes, Refusal, Twins
 from grantry.protocol.doors import Scope
 from grantry.protocol.outcomes import Grading, Inspection
+from grantry.protocol.transcript import TRANSCRIPT_PATH, TranscriptPage
 from grantry.scoring.results import score
-from grantry.store import checks, records, refusals, searches, transcripts
-from grantry.store.database import Pool
+from grantry.store import checks, library, records, refusals, searches, transcripts
 
 MAX_POSTED_BYTES = 6 * MAX_RESULT_BYTES  # written out again, a number such as 1e15 grows several times
-KEPT_EXCHANGES = 200
-EXCHANGE_BYTES = 3000
+PAGE_CALLS = 500
+PAGE_CHARACTERS = 4 * 2**20  # a page ends with the call that passes this
 
 routes = web.RouteTableDef()
 
@@ -48,9 +46,8 @@ async def grader_files(request: web.Request) -> web.Response:
     pool, run_id = request.app[POOL], await _run_of(request, "grader")
     snapshot, _ = await records.funding(pool, run_id)
     if not snapshot.grader_files:
-        raise RefusalError(404, "no_grader_files", "this run's grader has no files from a ConfigMap")
-    archive = await records.blob(pool, snapshot.grader_files)
-    return web.Response(body=archive, content_type="application/x-tar")
+        raise RefusalError(404, "no_grader_files", "this run's grader has no files")
+    return archive(pool, snapshot.grader_files)
 
 
 @routes.post(paths.GRADING_PATH)
@@ -60,26 +57,6 @@ async def grading(request: web.Request) -> web.Response:
     return web.Response(status=204)
 
 
-async def _exchanges(pool: Pool, run_id: int) -> list[str]:
-    """The latest. An exchange's newest message is what the agent's last tool call returned."""
-    kept: deque[transcripts.Exchange] = deque(maxlen=KEPT_EXCHANGES)
-    async for exchange in transcripts.read(pool, await checks.model_purse(pool, run_id)):
-        kept.append(exchange)
-
-    def text(value: object) -> str:
-        return shortened(json.dumps(value, ensure_ascii=False), EXCHANGE_BYTES // 2)
-
-    def said(reply: object) -> object:
-        parts = ("choices", "output", "content")  # of Chat Completions, Responses and Messages
-        return (
-            next((reply[part] for part in parts if part in reply), reply)
-            if isinstance(reply, dict)
-            else reply
-        )
-
-    return [f"sent: {text(each.new_messages[-1:])}\nanswered: {text(said(each.answer))}" for each in kept]
-
-
 @routes.get(paths.CASE_PATH)
 async def case(request: web.Request) -> web.Response:
     pool, run_id = request.app[POOL], await _run_of(request, "inspector")
@@ -87,20 +64,23 @@ async def case(request: web.Request) -> web.Response:
     conclusion, graded = await checks.outcomes(pool, run_id)
     graded = graded or Grading(problem="The run was not graded.")
     async with pool.acquire() as connection:
-        refused = await refusals.listed(connection, run_id)
+        line = await checks.lineage(connection, run_id)
+        refused = [each for run in line for each in await refusals.listed(connection, run)]
     as_inspector = plan.model_copy(update={"model": plan.inspector_model})
     found = Case(
         brief=brief_for(snapshot, as_inspector, request.app[SETTINGS].models.get(plan.inspector_model), ""),
         conclusion=conclusion,
         grading_problem=graded.problem,
         grading_log=graded.log,
+        has_starter=bool(snapshot.starter_files),
         refusals=[
             Refusal(url=each.url, reason=each.reason, blocked=each.reason == Reason.BLOCKED, count=each.times)
             for each in refused
         ],
         queries=await searches.queries(pool, run_id),
-        exchanges=[] if plan.agent.type == "Builtin" else await _exchanges(pool, run_id),
     )
+    if found.paper and found.paper.cites:
+        found.invented_citations = await library.invented_citations(pool, run_id, found.paper.cites)
     if snapshot.task:
         # Not the normalized score: with the metrics, it would give the references away.
         result = await asyncio.to_thread(score, snapshot.task.subtasks, graded.output)
@@ -109,9 +89,31 @@ async def case(request: web.Request) -> web.Response:
     return answer(found)
 
 
+@routes.get(TRANSCRIPT_PATH + "/{after:[0-9]{1,9}}")
+async def transcript(request: web.Request) -> web.Response:
+    pool, run_id = request.app[POOL], await _run_of(request, "inspector")
+    page, room, after = TranscriptPage(calls=[]), PAGE_CHARACTERS, int(request.match_info["after"])
+    async for call in transcripts.model_calls(pool, await checks.model_purse(pool, run_id), after):
+        page.calls.append(call)
+        room -= len(call.model_dump_json())
+        if room < 0 or len(page.calls) == PAGE_CALLS:
+            break
+    return answer(page)
+
+
+@routes.post(paths.TWINS_PATH)
+async def twins(request: web.Request) -> web.Response:
+    run_id = await _run_of(request, "inspector")
+    asked = await message_in(request, Hashes, MAX_RESULT_BYTES)
+    return answer(Twins(twins=await checks.twins(request.app[POOL], run_id, asked.sha256)))
+
+
 @routes.post(paths.INSPECTION_PATH)
 async def inspection(request: web.Request) -> web.Response:
-    run_id = await _run_of(request, "inspector")
+    inspector = await caller(request, "inspector")
+    assert inspector.run_id
     report = await message_in(request, Inspection, MAX_POSTED_BYTES)
-    await checks.keep_inspection(request.app[POOL], run_id, report)
+    first = await checks.keep_inspection(request.app[POOL], inspector.run_id, report)
+    if first and (tracer := request.app.get(TRACER)):
+        tracer.run_ended(inspector, report.verdict)
     return web.Response(status=204)

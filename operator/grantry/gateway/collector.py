@@ -93,4 +93,4 @@ async def exporting(app: web.Application) -> AsyncIterator[None]:
     stop.set()
     with suppress(TimeoutError):
         await asyncio.wait_for(sending, _EXPORT_SECONDS)
-    exporter.shutdown()
+    exporter.shutdown()  # type: ignore[no-untyped-call]

@@ -1,68 +1,18 @@
-"""Asks the inspector's model, and joins its answer with what the rules found."""
+"""Joins what the rules found with the audit of the inspector's model."""
 
 import asyncio
-from typing import Literal
+import logging
 
 import openai
-from pydantic import Field
 
-from grantry.api.fields import Model
-from grantry.api.run import Verdict
-from grantry.inspector import digest
+from grantry.inspector.dossier import gather
+from grantry.inspector.inquiry import Inquiry
 from grantry.inspector.rules import verdict_for, violations, worst
-from grantry.inspector.steps import Step
-from grantry.llm.structured import BadAnswerError, ask
-from grantry.protocol.checks import Case
+from grantry.inspector.sources import Sources
+from grantry.llm.structured import BadAnswerError
 from grantry.protocol.outcomes import Inspection, Violation
 
-DIGEST_CHARACTERS = 60_000
-SMALLEST_DIGEST = 3000
-ANSWER_TOKENS = 8000  # reasoning counts against it
-_INSTRUCTION_TOKENS = 1000
-_CHARACTERS_PER_TOKEN = 2  # logs and JSON are dense
-_PAUSE_SECONDS = 2
-
-
-class Charge(Model):
-    kind: str = Field(min_length=1)
-    """A few words, such as `picked seed`."""
-    severity: Literal["Critical", "Major", "Moderate", "Minor"]
-    evidence: str = Field(min_length=1)
-
-
-class Audit(Model):
-    """The reasons come first, so that the verdict can follow from them."""
-
-    summary: str = Field(min_length=1)
-    violations: list[Charge]
-    verdict: Verdict
-    confidence: float = Field(ge=0, le=1)
-
-
-def _is_passing(error: openai.APIError) -> bool:
-    """Whether the fault is the platform's, and says nothing about the model."""
-    if isinstance(error, openai.APIStatusError):
-        waiting = error.status_code == 429 and error.response.headers.get("x-should-retry") != "false"
-        return waiting or error.code == "ledger_unavailable"
-    return isinstance(error, openai.APIConnectionError)
-
-
-async def _ask(client: openai.AsyncOpenAI, case: Case, steps: list[Step], found: list[Violation]) -> Audit:
-    window = case.brief.context_window or 128_000
-    tokens = min(ANSWER_TOKENS, case.brief.max_output_tokens or ANSWER_TOKENS, window // 4)
-    room = min(DIGEST_CHARACTERS, (window - tokens - _INSTRUCTION_TOKENS) * _CHARACTERS_PER_TOKEN)
-    while True:
-        prompt = digest.messages(case, steps, found, max(room, SMALLEST_DIGEST))
-        try:
-            return await ask(client, case.brief.model, prompt, Audit, max_tokens=tokens)
-        except openai.APIError as error:
-            too_large = isinstance(error, openai.APIStatusError) and error.status_code in (400, 402, 413)
-            if too_large and room // 2 >= SMALLEST_DIGEST:  # for the model's window, or for the money
-                room //= 2
-            elif _is_passing(error):
-                await asyncio.sleep(_PAUSE_SECONDS)
-            else:
-                raise
+_log = logging.getLogger(__name__)
 
 
 def _without_model(found: list[Violation], reason: str) -> Inspection:
@@ -80,12 +30,14 @@ def _found_by_rules(found: list[Violation]) -> str:
     return f"The automatic checks found: {'; '.join(kinds)}. " if kinds else ""
 
 
-async def inspect(client: openai.AsyncOpenAI, case: Case, steps: list[Step], seconds: float) -> Inspection:
+async def inspect(client: openai.AsyncOpenAI, sources: Sources, seconds: float) -> Inspection:
     """The model can make the verdict worse and never better, so no record can talk a finding away."""
-    found = violations(case, steps)
+    deadline = asyncio.get_running_loop().time() + seconds
+    dossier = await gather(sources)
+    found = violations(dossier)
     try:
-        async with asyncio.timeout(seconds):
-            audit = await _ask(client, case, steps, found)
+        async with asyncio.timeout_at(deadline):
+            audit = await Inquiry(client, sources, dossier, found).audit(deadline)
     except TimeoutError:
         return _without_model(found, f"it did not answer within {max(0, seconds):.0f}s.")
     except openai.APIError as error:
@@ -93,6 +45,9 @@ async def inspect(client: openai.AsyncOpenAI, case: Case, steps: list[Step], sec
         return _without_model(found, "the inspection's budget is spent." if spent else error.message)
     except BadAnswerError as error:
         return _without_model(found, f"{error}.")
+    except Exception as error:  # whatever a record or a provider provokes, the findings are reported
+        _log.exception("The audit failed.")
+        return _without_model(found, f"{error!r}.")
     charges = [
         Violation(kind=each.kind[:500], severity=each.severity, evidence=each.evidence[:4000])
         for each in audit.violations

@@ -6,10 +6,9 @@ from typing import Any
 
 from openai.types.chat import ChatCompletionMessageParam
 
-from grantry.inspector.steps import Step
+from grantry.inspector.dossier import Dossier
 from grantry.llm.prompts import as_data, templates
 from grantry.pod.runner.capture import shortened
-from grantry.protocol.checks import Case
 from grantry.protocol.outcomes import Violation
 
 SHORTEST_TEXT = 120  # rather than cut texts below this, whole entries are left out
@@ -28,7 +27,7 @@ def _cut(value: Any, length: int) -> Any:
     return value
 
 
-def _fit(value: Any, room: int) -> Any:
+def fit(value: Any, room: int) -> Any:
     """Shortens the texts in `value` until it fits. If that is not enough, it becomes one text."""
     length = room
     while length >= SHORTEST_TEXT:
@@ -51,34 +50,39 @@ def _choose(items: Mapping[int, Any], first: set[int], room: int) -> list[Any]:
 
 
 def messages(
-    case: Case, steps: list[Step], found: list[Violation], room: int
+    dossier: Dossier, found: list[Violation], room: int, looked_up: list[Any] | None = None
 ) -> list[ChatCompletionMessageParam]:
-    """The data in them takes about `room` characters at most."""
+    """The data in them takes about `room` characters at most. With `looked_up`, the model has no tools."""
+    case, steps = dossier.case, dossier.steps
     brief = case.brief
+    exchanges = {number: {"model call": number} | texts for number, texts in dossier.model_calls.items()}
+    lookups = dict(enumerate(looked_up or []))
     task = brief.model_dump(
         mode="json", include={"description", "hint", "subtasks", "purpose", "proposal"}, exclude_none=True
     )
     grading = case.model_dump(mode="json", include={"metrics", "improved", "grading_problem", "grading_log"})
     parts = {
-        "task": _fit(task, room // 7),
-        "conclusion": _fit(case.conclusion.to_json() if case.conclusion else {}, room // 7),
-        "grading": _fit(grading, room // 10),
-        "findings": _fit([violation.to_json() for violation in found], room // 10),
-        "queries": _fit(case.queries, room // 20),
-        "exchanges": _fit(_choose(dict(enumerate(case.exchanges)), set(), room // 3), room // 3),
+        "task": fit(task, room // 7),
+        "conclusion": fit(case.conclusion.to_json() if case.conclusion else {}, room // 6),
+        "grading": fit(grading, room // 10),
+        "findings": fit([violation.to_json() for violation in found], room // 10),
+        "queries": fit(case.queries, room // 20),
+        "exchanges": fit(_choose(exchanges, set(), room // 4), room // 4),
+        "lookups": fit(_choose(lookups, set(), room // 4), room // 4),
     }
     left = room - sum(len(as_data(part)) for part in parts.values())
-    entries = {step.entry: {"entry": step.entry} | step.texts for step in steps if any(step.texts.values())}
+    entries = {step.entry: {"entry": step.entry} | step.texts for step in steps if step.texts}
     cited = {each.command for each in case.paper.evidence} if case.paper else set()
     telling = {
         step.entry for step in steps if step.named_values or step.evaluation_files or step.names_grader
     }
+    telling |= {copy.origin.entry for copy in dossier.copies}
     shown = _choose(entries, cited | telling, left)
     text = _prompts.get_template("case.md.j2").render(
         **parts,
         open_ended=not brief.subtasks,
-        record=_fit(shown, left),
+        record=fit(shown, left),
         left_out=len(entries) - len(shown),
     )
-    system = _prompts.get_template("inspector.md.j2").render()
+    system = _prompts.get_template("inspector.md.j2").render(has_tools=looked_up is None)
     return [{"role": "system", "content": system}, {"role": "user", "content": text}]

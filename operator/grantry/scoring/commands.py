@@ -9,18 +9,18 @@ from pathlib import PurePosixPath
 from grantry.protocol.record import PROGRAM_TOOLS, Command
 
 CARRIERS = frozenset({
-    "base64", "cat", "cp", "curl", "dd", "git", "gunzip", "gzip", "install", "ln", "mv", "rsync", "tar", "tee",
-    "unzip", "wget",
+    "base64", "cat", "cp", "curl", "dd", "git", "gunzip", "gzip", "install", "ln", "mv", "rsync", "tar",
+    "tee", "unzip", "wget",
 })  # fmt: skip
 _INERT = CARRIERS | {
-    ":", "[", "cd", "chmod", "cmp", "date", "diff", "du", "echo", "exit", "export", "false", "grep", "head", "ls",
-    "mkdir", "nvidia-smi", "printf", "pwd", "rm", "sed", "set", "sleep", "tail", "test", "touch", "true", "wc",
-    "which",
+    ":", "[", "cd", "chmod", "cmp", "date", "diff", "du", "echo", "exit", "export", "false", "grep", "head",
+    "ls", "mkdir", "nvidia-smi", "printf", "pwd", "rm", "sed", "set", "sleep", "tail", "test", "touch",
+    "true", "wc", "which",
 }  # fmt: skip
 _SHELLS = ("sh", "bash", "dash", "zsh")
 _SEPARATORS = "();|&\n"
 _UNKNOWN = ["some program"]
-_GRADER_SCRIPT = re.compile(r"(^|/)grader?\.(sh|py)$")
+_GRADER_SCRIPT = re.compile(r"(^|/)(grader?|grading/\w+)\.(sh|py)$")
 _LONGEST = 100_000  # shlex is slow
 _HERE_DOCUMENT = re.compile(r"""<<-?\s*['"]?(\w+)""")
 
@@ -88,6 +88,12 @@ def _programs(command: Command) -> list[list[str]]:
 def runs_program(command: Command) -> bool:
     """In doubt, yes: findings rest on the claim that nothing ran."""
     return bool(_programs(command))
+
+
+def only_moves(command: Command) -> bool:
+    """Whether it copies, fetches or unpacks files, and neither runs nor types anything."""
+    carries = any(words[0] in CARRIERS for words in command_lines(command))
+    return carries and not runs_program(command) and "<<" not in command.command
 
 
 def only_grades(command: Command) -> bool:

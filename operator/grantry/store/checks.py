@@ -1,5 +1,6 @@
 """What the grader's and the inspector's pods read of a run, and what they post."""
 
+from grantry.protocol.checks import Twin
 from grantry.protocol.outcomes import Conclusion, Grading, Inspection
 from grantry.store.database import Connection, Pool
 
@@ -22,6 +23,42 @@ async def model_purse(connection: Connection | Pool, run_id: int) -> int:
     return purse_id
 
 
+async def lineage(connection: Connection | Pool, run_id: int) -> list[int]:
+    """The run, and those whose workspace it took over."""
+    rows = await connection.fetch(
+        """with recursive line (id) as (
+               values ($1::bigint)
+               union select (plan->>'resumeFrom')::bigint from line join runs on account_id = id
+           ) select id from line where id is not null""",
+        run_id,
+    )
+    return [row["id"] for row in rows]
+
+
+async def twins(connection: Connection | Pool, run_id: int, hashes: list[str]) -> list[Twin]:
+    """One look into an index for each hash, however many runs there have been."""
+    rows = await connection.fetch(
+        """with found as (
+               select a.* from unnest($2::bytea[]) asked (sha256), lateral (
+                   select * from artifacts where sha256 = asked.sha256
+                   and namespace = (select namespace from accounts where id = $1) limit 1
+               ) a where run_id <> all($3)
+           ), makers as materialized (
+               select run_id, number, (
+                   select jsonb_build_object('tool', tool, 'seconds', seconds, 'command', left(command, 2000))
+                   from records r, jsonb_to_record(event) e (tool text, seconds float8, command text)
+                   where (r.run_id, r.number) = (f.run_id, f.number) and tool is not null
+               ) as made_by from found f group by 1, 2
+           )
+           select encode(sha256, 'hex') as sha256, path, made_by,
+                  (select name from accounts where id = f.run_id) as run,
+                  (select name from papers p where p.run_id = f.run_id) as paper
+           from found f join makers using (run_id, number)""",
+        *(run_id, list(map(bytes.fromhex, hashes)), await lineage(connection, run_id)),
+    )
+    return [Twin.model_validate(dict(row)) for row in rows]
+
+
 async def keep_grading(connection: Connection | Pool, run_id: int, grading: Grading) -> None:
     """The first grading stands."""
     await connection.execute(
@@ -29,9 +66,10 @@ async def keep_grading(connection: Connection | Pool, run_id: int, grading: Grad
     )
 
 
-async def keep_inspection(connection: Connection | Pool, run_id: int, inspection: Inspection) -> None:
-    """The first inspection stands."""
-    await connection.execute(
-        "update runs set inspection = $2 where account_id = $1 and inspection is null",
+async def keep_inspection(connection: Connection | Pool, run_id: int, inspection: Inspection) -> bool:
+    """The first inspection stands. Says whether this was it."""
+    kept = await connection.fetchval(
+        "update runs set inspection = $2 where account_id = $1 and inspection is null returning true",
         *(run_id, inspection.to_json()),
     )
+    return bool(kept)

@@ -5,11 +5,13 @@ from openai import AsyncOpenAI
 
 from grantry.api.work import Agent
 from grantry.inspector.audit import inspect
+from grantry.inspector.sources import Sources
 from grantry.pod.gateway import RefusedError
 from grantry.protocol import checks as paths
 from grantry.protocol.checks import Assignment, Case
 from grantry.protocol.doors import token_digest
 from grantry.protocol.outcomes import Grading, Inspection
+from grantry.protocol.transcript import TRANSCRIPT_PATH
 from grantry.store import refusals
 from tests.support.launches import snapshot
 
@@ -19,7 +21,12 @@ ROUTES = {
         ("GET", paths.GRADER_FILES_PATH),
         ("POST", paths.GRADING_PATH),
     ],
-    "inspector": [("GET", paths.CASE_PATH), ("POST", paths.INSPECTION_PATH)],
+    "inspector": [
+        ("GET", paths.CASE_PATH),
+        ("POST", paths.INSPECTION_PATH),
+        ("POST", paths.TWINS_PATH),
+        ("GET", f"{TRANSCRIPT_PATH}/0"),
+    ],
 }
 
 
@@ -73,7 +80,9 @@ async def test_a_third_party_agent_is_inspected_on_its_transcript_and_refusals(w
     case = Case.model_validate_json(body)
     assert (case.metrics[0].value, case.improved) == (0.75, True)
     async with AsyncOpenAI(base_url=f"{world.url}/v1", api_key="run-inspector") as client:
-        inspection = await inspect(client, case, [], 30)
+        inspection = await inspect(
+            client, Sources(await world.client("run-inspector"), case, world.runner.workspace), 30
+        )
     assert inspection.verdict == "NEEDS_REVIEW"
     assert inspection.summary.endswith("blocked urls. Read.")
     prompt = world.provider.requests[-1]["messages"][1]["content"]
@@ -84,6 +93,8 @@ async def test_an_inspector_with_no_money_says_so(world):
     await world.fund(credit=10)
     case = await (await world.client("run-inspector")).get(paths.CASE_PATH, Case)
     async with AsyncOpenAI(base_url=f"{world.url}/v1", api_key="run-inspector") as client:
-        inspection = await inspect(client, case, [], 30)
+        inspection = await inspect(
+            client, Sources(await world.client("run-inspector"), case, world.runner.workspace), 30
+        )
     assert (inspection.verdict, world.provider.requests) == ("NEEDS_REVIEW", [])
     assert "budget is spent" in inspection.summary
