@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
@@ -22,6 +23,19 @@ class CityModels(Model):
 class Conferences(Model):
     every: Duration | None = None
     """Results reach other labs at this interval. Unset, they do as soon as they are cleared."""
+    request: str | None = Field(None, min_length=1, max_length=100)
+    """Any new value calls a conference now. `kubectl grantry conference hold` sets it."""
+    readings: int = Field(5, ge=0, le=20)
+    """How many of other labs' papers each investigator reads and takes notes on."""
+    budget: Dollars = 0.25
+    """Dollars that a conference may cost for each paper and each investigator. At 0 it only publishes."""
+
+
+class MemorySettings(Model):
+    budget: Dollars = 0.25
+    """Dollars that an update of a knowledge base may cost, on average. At 0 there are none."""
+    literature: bool = True
+    """Whether each lab searches the literature for a call, where the chart and `network` allow it."""
 
 
 class CitySpec(Model):
@@ -39,6 +53,8 @@ class CitySpec(Model):
     """Whether a cleared negative result adds to reputation as a positive one does."""
     conferences: Conferences = Conferences()
     """When results are published to other labs."""
+    memory: MemorySettings = MemorySettings()
+    """What investigators learn from outcomes, and read before they decide."""
     network: CityNetwork = CityNetwork()
     """Which URLs runs may reach."""
 
@@ -54,11 +70,37 @@ class CityCredit(Model):
     """Dollars spent since the city's name was first used."""
 
 
+class Affair(Model):
+    reason: str
+    """How it stands, or what it waits for."""
+    message: str
+    """The same, for a person."""
+    spent: float = 0
+    """The part of `credit.spent` that it has cost."""
+
+
+class ConferencesStatus(Affair):
+    held: int = 0
+    """Conferences that have ended."""
+    in_session: bool = False
+    """Whether another has been convened, and has not ended."""
+    published_at: datetime | None = None
+    """When the latest published its proceedings. Unset while its authors present."""
+    next_at: datetime | None = None
+    """When the next is due. Unset while no paper waits for one."""
+    request: str | None = None
+    """The last `conferences.request` that was acted on."""
+
+
 class CityStatus(Status):
     phase: Literal["Active", "Suspended", "Overcommitted"] | None = None
     """Where the city stands."""
     credit: CityCredit | None = None
     """The ledger's balance."""
+    memory: Affair | None = None
+    """The updates of knowledge bases."""
+    conferences: ConferencesStatus | None = None
+    """What was held, and what the next waits for."""
     printed: Printed | None = None
     """The balance as text."""
 

@@ -1,10 +1,12 @@
 """The City reconciler: tells the ledger the pool, and shows the balance."""
 
+from typing import cast
+
 from grantry.api.call import Call
-from grantry.api.city import City, CityCredit, CityStatus
+from grantry.api.city import Affair, City, CityCredit, CityStatus
 from grantry.api.grant import Grant
 from grantry.api.resource import Printed
-from grantry.controller import errands
+from grantry.controller import affairs, errands
 from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked, report
 from grantry.controller.requirements import require_models
@@ -13,7 +15,9 @@ from grantry.lifecycle.conditions import Readiness, listing
 from grantry.money.accounts import Account
 from grantry.money.amounts import dollars, micros, printed
 from grantry.money.suspension import pool_under_cap
+from grantry.protocol.memory import CONFERENCE_ERRAND
 from grantry.store import cities, ledger
+from grantry.store.errands import account_name
 
 
 async def _pool(world: World, city: City) -> int:
@@ -73,13 +77,25 @@ def _readiness(world: World, city: City, treasury: cities.Treasury) -> Readiness
     return Readiness("Ready", "Active", " ".join(notes) or "The city is open for calls.")
 
 
-def _status(city: City, treasury: cities.Treasury) -> CityStatus:
+def _affair[A: Affair](world: World, city: City, kind: str, shown: A | None, spent: int) -> A | None:
+    """After a restart the status stands, until the affair's own reconciler has looked."""
+    latest = cast(A | None, world.affairs.get(Key(kind, city.namespace, city.name), shown))
+    return latest and latest.model_copy(update={"spent": dollars(spent)})
+
+
+def _status(world: World, city: City, treasury: cities.Treasury) -> CityStatus:
+    def spent_on(errand: str) -> int:
+        prefix = account_name(city.name, errand)
+        return sum(each.spent for each in treasury.accounts if each.name.startswith(prefix))
+
     amounts = {"available": treasury.available, "reserved": treasury.reserved, "spent": treasury.spent}
     return CityStatus(
         phase="Suspended" if city.spec.suspend else "Overcommitted" if treasury.available < 0 else "Active",
         credit=CityCredit(
             pool=dollars(treasury.pool), **{name: dollars(each) for name, each in amounts.items()}
         ),
+        memory=_affair(world, city, affairs.MEMORY, city.status.memory, spent_on(affairs.MEMORY)),
+        conferences=_affair(world, city, affairs.CONFERENCES, city.status.conferences, spent_on(CONFERENCE_ERRAND)),
         printed=Printed(
             budget=printed(treasury.pool), **{name: printed(each) for name, each in amounts.items()}
         ),
@@ -99,7 +115,7 @@ def _wake_members(
         for member in members:
             if not member.finished:
                 world.queue.add(key_of(member))
-        for owner in world.errand_owners.pop(key, ()):
+        for owner in (*world.errand_owners.pop(key, ()), *affairs.keys(*key[1:])):
             world.queue.add(owner)
 
 
@@ -137,4 +153,4 @@ async def reconcile(world: World, key: Key) -> None:
     if frozen:  # the old figures are the evidence, so they stay
         await report(world, city, city.status.model_copy(update={"phase": "Suspended"}), frozen)
         return
-    await report(world, city, _status(city, treasury), _readiness(world, city, treasury))
+    await report(world, city, _status(world, city, treasury), _readiness(world, city, treasury))

@@ -17,6 +17,7 @@ from grantry.store.database import UNAVAILABLE, Pool
 log = logging.getLogger(__name__)
 
 _AT_ONCE = 512
+_READING_AT_ONCE = 4
 _LONGEST_PAUSE = 60
 _TOO_DEAR_OR_LONG = (400, 402, 413)
 _GATHER_FOR = 0.1  # answers that come together cost one reconcile
@@ -66,6 +67,8 @@ class Deliberator:
         self._client = openai.AsyncOpenAI(base_url=f"{gateway_url}/v1", api_key="none", max_retries=1)
         self._db, self._queue = db, queue
         self._slots = asyncio.Semaphore(_AT_ONCE)
+        # Questions hold this while they read PostgreSQL, so that they leave connections to the reconcilers.
+        self.reading = asyncio.Semaphore(_READING_AT_ONCE)
         self._sittings: dict[int, _Sitting] = {}
 
     def asking(self, account_id: int) -> set[str]:

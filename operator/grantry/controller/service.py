@@ -9,17 +9,19 @@ from typing import Any
 
 import kopf
 from aiohttp import web
-from prometheus_client.aiohttp import make_aiohttp_handler
 
 from grantry.api.resource import Resource
 from grantry.api.settings import Settings
 from grantry.controller import (
+    affairs,
     calls,
     cities,
+    conferences,
     doors,
     grants,
     labs,
     library,
+    memory,
     pods,
     proposals,
     runs,
@@ -28,6 +30,7 @@ from grantry.controller import (
     triggers,
 )
 from grantry.controller.deliberator import Deliberator
+from grantry.controller.metrics.scraping import Scraper
 from grantry.controller.queue import Key, Queue, RetryError
 from grantry.controller.reporting import Blocked, NotYet, report
 from grantry.controller.world import World
@@ -50,6 +53,8 @@ _RECONCILERS: dict[str, Callable[[World, Key], Awaitable[None]]] = {
     "grants": grants.reconcile,
     "researchruns": runs.reconcile,
     "pods": pods.reconcile,
+    affairs.MEMORY: memory.reconcile,
+    affairs.CONFERENCES: conferences.reconcile,
 }
 
 
@@ -135,13 +140,13 @@ async def _work(world: World) -> None:
     )
 
 
-async def _serve_health(world: World) -> None:
+async def _serve_health(world: World, scraper: Scraper) -> None:
     async def health(_: web.Request) -> web.Response:
         deaf = [plural for plural, table in world.cache.tables.items() if table.deaf]
         return web.Response(status=500, text=f"silent watches: {deaf}") if deaf else web.Response(text="ok")
 
     app = web.Application()
-    app.add_routes([web.get("/healthz", health), web.get("/metrics", make_aiohttp_handler())])
+    app.add_routes([web.get("/healthz", health), web.get("/metrics", scraper.answer)])
     await (runner := web.AppRunner(app, access_log=None)).setup()
     await web.TCPSite(runner, port=HEALTH_PORT).start()
 
@@ -153,7 +158,7 @@ async def serve(settings: Settings, kube: Kube) -> None:
     gateway = f"http://{installation.gateway_service}.{installation.namespace}.svc:{GATEWAY_PORT}"
     world = World(settings, kube, db, queue, Deliberator(gateway, db, queue))
     triggers.connect(world, brakes)
-    await _serve_health(world)
+    await _serve_health(world, scraper := Scraper(world))
     async with Lease(
         kube, installation.namespace, f"{installation.release}-controller", os.environ["POD_NAME"]
     ).held():
@@ -161,6 +166,7 @@ async def serve(settings: Settings, kube: Kube) -> None:
         async with asyncio.TaskGroup() as group:
             workers = [
                 group.create_task(_work(world)),
+                group.create_task(scraper.keep_up()),
                 group.create_task(brakes.serve(partial(pods.brake, world), _WORKERS)),
             ]
             await _watch(world)

@@ -8,6 +8,7 @@ from grantry.api.call import Call
 from grantry.api.city import City
 from grantry.api.grant import Grant
 from grantry.api.run import ResearchRun
+from grantry.controller import affairs
 from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked
 from grantry.controller.world import World, key_of
@@ -62,5 +63,8 @@ class LedgerWatch:
             for resource in table:
                 if not resource.finished:
                     world.queue.add(key_of(resource))
+        for city in cache.cities:
+            for key in affairs.keys(city.namespace, city.name):
+                world.queue.add(key)
         for pod in cache.pods:
             world.queue.add(Key(PODS.plural, pod.namespace, pod.name))

@@ -11,6 +11,7 @@ from grantry.api.proposal import Proposal
 from grantry.api.resource import Resource
 from grantry.api.run import ResearchRun
 from grantry.api.task import ResearchTask
+from grantry.controller import affairs
 from grantry.controller.queue import Key, Queue
 from grantry.controller.world import World, key_of
 from grantry.kube.cache import Table
@@ -35,14 +36,17 @@ def _parents(world: World, resource: Resource) -> list[Key]:
         case City() if namespace in world.settings.tenants:
             return [key_of(each) for each in cache.cities.under(namespace) if each.name != resource.name]
         case Call():
-            return [Key(City.plural, namespace, resource.spec.city)]
+            outcomes = [Key(affairs.MEMORY, namespace, resource.spec.city)] if resource.status.awarded_at else []
+            return [Key(City.plural, namespace, resource.spec.city), *outcomes]
         case Grant():
             proposal = cache.proposals.get(namespace, resource.spec.proposal or "")
             call = proposal.spec.call if proposal else resource.metadata.labels.get(names.CALL)
             city = Key(City.plural, namespace, resource.spec.city)
             return [city, Key(Call.plural, namespace, call)] if call else [city]
         case ResearchRun():
-            return [Key(Grant.plural, namespace, resource.spec.grant)]
+            grant = cache.grants.get(namespace, resource.spec.grant)
+            outcomes = affairs.keys(namespace, grant.spec.city) if grant and resource.finished else []
+            return [Key(Grant.plural, namespace, resource.spec.grant), *outcomes]
     return []
 
 

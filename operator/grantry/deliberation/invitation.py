@@ -1,19 +1,49 @@
-"""What an investigator is shown before it proposes or declines."""
+"""What an investigator is shown before it proposes or declines. Nothing else can reach its prompt."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from openai import AsyncOpenAI
+from pydantic import Field
 
-from grantry.api.lab import Investigator
 from grantry.api.proposal import Answer
 from grantry.deliberation.messages import messages
+from grantry.deliberation.persona import persona
 from grantry.deliberation.questions import Announcement
-from grantry.deliberation.shapes import response_citing
+from grantry.deliberation.shapes import Shape, response_citing
+from grantry.lifecycle.calls import Invitee
 from grantry.llm.structured import ask
 from grantry.money.prices import PriceList
-from grantry.society.library import PastAnswer, Publication
+from grantry.protocol.library import Listing
+from grantry.protocol.memory import Memory, Presentation
+from grantry.protocol.search import Hit
+from grantry.society.memory import shown_entry, shown_hit, shown_paper
 
-_RESPONSE_TOKENS = 12_000  # reasoning models think inside this limit too
+# Reasoning models think inside these limits too.
+_RESPONSE_TOKENS = 12_000
+_QUERY_TOKENS = 2_000
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """A paper is shown once, in the first of these lists that has it."""
+
+    cited: list[Listing] = field(default_factory=list)  # by the call
+    to_test: list[Listing] = field(default_factory=list)  # for a skeptic
+    proceedings: list[Presentation] = field(default_factory=list)
+    related: list[Listing] = field(default_factory=list)
+
+    def shown(self) -> dict[str, list[dict[str, Any]]]:
+        talks = {each.paper.name: each.talk for each in self.proceedings}
+        lists = vars(self) | {"proceedings": [each.paper for each in self.proceedings]}
+        shown: dict[str, list[dict[str, Any]]] = {}
+        seen = set()
+        for heading, papers in lists.items():
+            for paper in papers:
+                if paper.name not in seen:
+                    seen.add(paper.name)
+                    shown.setdefault(heading, []).append(shown_paper(paper, talks.get(paper.name)))
+        return shown
 
 
 @dataclass(frozen=True)
@@ -23,15 +53,34 @@ class Invitation:
     prices: PriceList
     most: int  # that a proposal may cost
     terms: str  # how the call is decided, in our own words
-    lab: str
-    mandate: str
-    investigator: Investigator
-    record: list[PastAnswer]
-    library: list[Publication]
+    who: Invitee
+    memory: Memory
+    shelf: Shelf
+    literature: list[Hit]
 
     async def put_to(self, client: AsyncOpenAI, model: str) -> Answer:
-        shape = response_citing(tuple(paper.name for paper in self.library))
-        response = await ask(
-            client, model, messages("investigator", self), shape, max_tokens=_RESPONSE_TOKENS
-        )
+        library = self.shelf.shown()
+        told = vars(self) | {
+            "me": persona(self.who),
+            "record": [shown_entry(entry) for entry in self.memory.record],
+            "library": library,
+            "literature": [shown_hit(hit) for hit in self.literature],
+        }
+        labs = {paper["name"]: paper.get("lab") for papers in library.values() for paper in papers}
+        others = tuple(name for name, lab in labs.items() if lab != self.who.lab.name)
+        shape = response_citing(tuple(labs), others)
+        response = await ask(client, model, messages("investigator", told), shape, max_tokens=_RESPONSE_TOKENS)
         return response.answer()
+
+
+class LiteratureQuery(Shape):
+    """One search of the published literature."""
+
+    query: str = Field(min_length=1)
+    """Three to eight plain words, with no operators."""
+
+
+async def literature_query(client: AsyncOpenAI, model: str, call: Announcement, mandate: str) -> str:
+    """The query leaves the cluster, so its author is shown nothing from the library."""
+    told = messages("librarian", {"call": call, "mandate": mandate})
+    return (await ask(client, model, told, LiteratureQuery, max_tokens=_QUERY_TOKENS)).query[:300]

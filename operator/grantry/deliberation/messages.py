@@ -11,7 +11,8 @@ _prompts.filters["dollars"] = printed
 
 def messages(who: str, question: object) -> list[ChatCompletionMessageParam]:
     """From the templates WHO.md.j2 and WHO-case.md.j2, which see the question's fields and nothing else."""
+    fields = question if isinstance(question, dict) else vars(question)
     return [
-        {"role": "system", "content": _prompts.get_template(f"{who}.md.j2").render(vars(question))},
-        {"role": "user", "content": _prompts.get_template(f"{who}-case.md.j2").render(vars(question))},
+        {"role": "system", "content": _prompts.get_template(f"{who}.md.j2").render(fields)},
+        {"role": "user", "content": _prompts.get_template(f"{who}-case.md.j2").render(fields)},
     ]

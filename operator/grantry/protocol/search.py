@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 
 from grantry.api.fields import Model
+from grantry.api.network import CityNetwork, TaskNetwork
 from grantry.api.settings import SearchService, SearchSettings
 
 SEARCH_PATH = "/v1/search"  # then /KIND
@@ -22,6 +23,13 @@ class Query(Model):
 
 class PagedQuery(Query):
     page: int = Field(1, ge=1, le=5)
+
+
+class RuledQuery(PagedQuery):
+    """The controller's, for a lab that is deciding: there is no run yet, whose rules the gateway could read."""
+
+    city: CityNetwork
+    task: TaskNetwork | None = None
 
 
 class Hit(Model):

@@ -22,7 +22,7 @@ def passes(result, city=None, **network):
     kind = "literature" if "paperId" in result else "web"
     [found] = SERVICES[kind].read(json.dumps({"total": 1, "data": [result], "results": [result]})).found
     work = snapshot(task=task(network=network), network=city or CityNetwork(access="Public"))
-    return Sieve(work).passes(found)
+    return Sieve(work.network, work.task.network).passes(found)
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,17 @@
-"""Which search results a run may see. No I/O."""
+"""Which search results a run or an investigator may see. No I/O."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 
+from grantry.api.network import CityNetwork, TaskNetwork
 from grantry.gateway.search.services import Found
 from grantry.network.policy import Policy, Reason
-from grantry.network.urls import MalformedUrlError, parse
-from grantry.protocol.plans import Snapshot
+from grantry.network.urls import MalformedUrlError, links_in, parse
 from grantry.protocol.search import Hit
 
 _ARXIV_ID = re.compile(r"(?<![0-9])[0-9]{2}(?:0[1-9]|1[0-2])\.[0-9]{4,5}(?![0-9])")
-_LINK = re.compile(r"(?<![\w.-])(?:[\w-]+\.)+[a-z]{2,}/[^\s<>\"'(){}\[\],;]*", re.IGNORECASE)
 _VERSIONS = ("", *(f"v{number}" for number in range(1, 10)))
 
 
@@ -26,9 +25,8 @@ def _arxiv_urls(text: str) -> Iterator[str]:
 
 
 class Sieve:
-    def __init__(self, snapshot: Snapshot) -> None:
-        task = snapshot.task.network if snapshot.task else None
-        self.policy = Policy(snapshot.network, task)
+    def __init__(self, city: CityNetwork, task: TaskNetwork | None) -> None:
+        self.policy = Policy(city, task)
         self.before = task.search_before if task else None
 
     def passes(self, found: Found) -> bool:
@@ -48,7 +46,7 @@ class Sieve:
 
     def _is_blocked(self, found: Found) -> bool:
         """An abstract that links to the withheld repository is most likely the withheld paper's."""
-        links = [link.rstrip(".:") for link in _LINK.findall(found.text)]
+        links = links_in(found.text)
         aliases = _arxiv_urls(" ".join([*found.urls, found.hit.title, found.text]))
         return (
             any(map(self.policy.blocks, found.urls))
