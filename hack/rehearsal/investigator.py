@@ -10,28 +10,37 @@ MINUTES = 5
 MODEL_BUDGET = 0.25
 CAUTIOUS_SKEPTIC = 0.5  # up to this risk tolerance, a skeptic works only on published claims
 HOMEBOUND = 0.1  # up to this one, nobody works outside the lab's mandate
+SHELVES = ("cited", "to_test", "proceedings", "related")
 
 
 def respond(briefing: Message) -> dict[str, Any]:
     me = briefing.about("riskTolerance")
     role, mandate = me.get("role", "Follower"), me.get("mandate", "")
     risk = float(me.get("riskTolerance", 0.5))
-    task = briefing.about("brief").get("task") or ""
-    study = next((each for each in TASKS.values() if re.search(each.about, task)), OPEN_ENDED)
-    library = next((each for each in reversed(briefing.data) if isinstance(each, list)), [])
+    call = briefing.about("brief")
+    study = next((each for each in TASKS.values() if re.search(each.about, call.get("task") or "")), OPEN_ENDED)
+    cited, *rest = (briefing.about(name).get(name, []) for name in SHELVES)
+    library = [paper for papers in (cited, *rest) for paper in papers]
     published = [(paper, idea) for paper in library for idea in study.ideas if idea.title in paper["title"]]
 
     def appeal(idea: Idea) -> float:
         at_home = shared_words(idea.topics, mandate) > 0
         return (1 - risk) * at_home - abs(idea.boldness - risk) + whim(me.get("name"), idea.title) / 100
 
+    def urgency(claim: tuple[dict[str, Any], Idea]) -> tuple[bool, ...]:
+        paper = claim[0]
+        return paper["name"] in call.get("brief", ""), paper in cited, paper["standing"] == "Disputed"
+
     if role == "Skeptic":
-        for paper, idea in published:
-            if paper.get("lab") != me.get("lab"):
-                return _proposal(study, idea, briefing) | {
-                    "title": f"Replication: {idea.title}",
-                    "verifies": paper["name"],
-                }
+        claims = [each for each in published if each[0].get("lab") != me.get("lab") and "verifies" not in each[0]]
+        if claims:
+            paper, idea = max(claims, key=urgency)
+            return _proposal(study, idea, briefing) | {
+                "title": f"Replication: {idea.title}",
+                "text": f"{idea.method} {me.get('approach', '')}".strip(),
+                "cites": [paper["name"]],
+                "verifies": paper["name"],
+            }
         if risk <= CAUTIOUS_SKEPTIC:
             return _decline(
                 "There is no claim to test yet",
@@ -46,7 +55,8 @@ def respond(briefing: Message) -> dict[str, Any]:
             f"What I could offer concerns {idea.topics}, which is not my lab's field. Labs that know it will "
             "make better use of the money.",
         )
-    return _proposal(study, idea, briefing) | {"cites": [paper["name"] for paper, _ in published[:2]]}
+    sources = cited or [paper for paper, _ in published[:2]]
+    return _proposal(study, idea, briefing) | {"cites": [paper["name"] for paper in sources]}
 
 
 def _answer(decision: str, title: str, text: str) -> dict[str, Any]:
