@@ -18,7 +18,9 @@ def respond(briefing: Message) -> dict[str, Any]:
     role, mandate = me.get("role", "Follower"), me.get("mandate", "")
     risk = float(me.get("riskTolerance", 0.5))
     call = briefing.about("brief")
-    study = next((each for each in TASKS.values() if re.search(each.about, call.get("task") or "")), OPEN_ENDED)
+    study = next(
+        (each for each in TASKS.values() if re.search(each.about, call.get("task") or "")), OPEN_ENDED
+    )
     cited, *rest = (briefing.about(name).get(name, []) for name in SHELVES)
     library = [paper for papers in (cited, *rest) for paper in papers]
     published = [(paper, idea) for paper in library for idea in study.ideas if idea.title in paper["title"]]
@@ -32,7 +34,9 @@ def respond(briefing: Message) -> dict[str, Any]:
         return paper["name"] in call.get("brief", ""), paper in cited, paper["standing"] == "Disputed"
 
     if role == "Skeptic":
-        claims = [each for each in published if each[0].get("lab") != me.get("lab") and "verifies" not in each[0]]
+        claims = [
+            each for each in published if each[0].get("lab") != me.get("lab") and "verifies" not in each[0]
+        ]
         if claims:
             paper, idea = max(claims, key=urgency)
             return _proposal(study, idea, briefing) | {

@@ -21,13 +21,15 @@ def revise(briefing: Message) -> dict[str, Any]:
 
 def present(briefing: Message) -> dict[str, Any]:
     paper = briefing.about("abstract")
-    return {"talk": f"Our result is {paper.get('outcome', 'here').lower()}. {paper.get('abstract', '')[:1000]}"}
+    return {
+        "talk": f"Our result is {paper.get('outcome', 'here').lower()}. {paper.get('abstract', '')[:1000]}"
+    }
 
 
 def take_notes(briefing: Message) -> dict[str, Any]:
-    skeptic = briefing.about("riskTolerance").get("role") == "Skeptic"
+    plan = "test" if briefing.about("riskTolerance").get("role") == "Skeptic" else "build on"
     remarks = [
-        f"{paper['name']} ({paper['title'][:60]}) is {paper['standing']}: {'test' if skeptic else 'build on'} it."
+        f"{paper['name']} ({paper['title'][:60]}) is {paper['standing']}: {plan} it."
         for paper in briefing.about("papers").get("papers", [])
     ]
     return {"notes": " ".join(remarks)[:1500]}
@@ -39,4 +41,9 @@ def search(briefing: Message) -> dict[str, Any]:
     return {"query": " ".join(words) or "research"}
 
 
-SPEAKERS = {"KnowledgeBase": revise, "Talk": present, "ConferenceNotes": take_notes, "LiteratureQuery": search}
+SPEAKERS = {
+    "KnowledgeBase": revise,
+    "Talk": present,
+    "ConferenceNotes": take_notes,
+    "LiteratureQuery": search,
+}

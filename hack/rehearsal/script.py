@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from hack.rehearsal import inspector, investigator, judge, planner, researcher
+from hack.rehearsal import inspector, investigator, judge, planner, researcher, scholar
 from hack.rehearsal.chat import Chat, Reply, Tool
 from hack.rehearsal.instances import instance
 
@@ -13,6 +13,7 @@ SPEAKERS = {
     "Audit": inspector.audit,
     "Plan": planner.plan,
     "Appraisal": judge.appraise,
+    **scholar.SPEAKERS,
 }
 
 

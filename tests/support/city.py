@@ -130,8 +130,12 @@ def sql(kube, query):
 
 
 def at_rest(kube, name=CITY):
-    """Waits until nothing is reserved, checks the ledger, and returns what was spent."""
-    balance = credit(kube.wait("city", name, lambda found: found["status"]["credit"]["reserved"] == 0))
+    """Waits until nothing is reserved, checks the ledger, and returns what was spent, less that on memory.
+
+    Knowledge bases are updated after the work that a test waits for has ended.
+    """
+    found = kube.wait("city", name, lambda found: found["status"]["credit"]["reserved"] == 0)
+    balance = credit(found)
     assert balance["available"] + balance["spent"] == balance["pool"]
     assert "balances to the micro-dollar" in statement(kube, name)
-    return balance["spent"]
+    return balance["spent"] - micros(found["status"].get("memory", {}).get("spent", 0))

@@ -98,7 +98,10 @@ def list_(session: Session, city: str | None) -> None:
 
 def _print(proceedings: Proceedings) -> None:
     conference = proceedings.conference
-    say(f"Conference {conference.number}, {conference.convened_at:%Y-%m-%d %H:%M} UTC: {conference.stage}", bold=True)
+    say(
+        f"Conference {conference.number}, {conference.convened_at:%Y-%m-%d %H:%M} UTC: {conference.stage}",
+        bold=True,
+    )
     say(f"Papers: {conference.papers}. Readers: {proceedings.readers}. Spent: {money(conference.spent)}.")
     for problem in conference.problems:
         say(one_line(problem))
@@ -107,7 +110,10 @@ def _print(proceedings: Proceedings) -> None:
         author = f"{paper.lab}/{paper.investigator}" if paper.lab else "a Grant of the mayor's"
         say()
         say(f"{paper.name}: {one_line(paper.title)}", bold=True)
-        say(f"By {author}. {paper.outcome}, {paper.standing if paper.cleared else 'since withdrawn'}.", indent=2)
+        say(
+            f"By {author}. {paper.outcome}, {paper.standing if paper.cleared else 'since withdrawn'}.",
+            indent=2,
+        )
         say(each.talk or paper.abstract, indent=4)
 
 

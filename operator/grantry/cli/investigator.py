@@ -56,7 +56,9 @@ def command(session: Session, who: str, entries: int) -> None:
     path = MEMORY_PATH.format(city=lab.spec.city, lab=lab.name, investigator=person.name)
     memory = _recall(session, path, entries)
     if session.json:
-        emit({"lab": lab.name} | person.to_json() | (standing.to_json() if standing else {}) | memory.to_json())
+        emit(
+            {"lab": lab.name} | person.to_json() | (standing.to_json() if standing else {}) | memory.to_json()
+        )
         return
     say(f"{lab.name}/{person.name}: {person.role}, risk tolerance {person.risk_tolerance:g}", bold=True)
     if standing:

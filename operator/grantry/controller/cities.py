@@ -95,7 +95,9 @@ def _status(world: World, city: City, treasury: cities.Treasury) -> CityStatus:
             pool=dollars(treasury.pool), **{name: dollars(each) for name, each in amounts.items()}
         ),
         memory=_affair(world, city, affairs.MEMORY, city.status.memory, spent_on(affairs.MEMORY)),
-        conferences=_affair(world, city, affairs.CONFERENCES, city.status.conferences, spent_on(CONFERENCE_ERRAND)),
+        conferences=_affair(
+            world, city, affairs.CONFERENCES, city.status.conferences, spent_on(CONFERENCE_ERRAND)
+        ),
         printed=Printed(
             budget=printed(treasury.pool), **{name: printed(each) for name, each in amounts.items()}
         ),

@@ -58,7 +58,9 @@ class _Session:
         async def ask(client: AsyncOpenAI) -> Saver:
             count, risk = self.city.spec.conferences.readings, reader.investigator.risk_tolerance
             async with world.deliberator.reading:
-                chosen = reading_list(await self._once(who.lab, rank), count, risk, f"{self.conference.id}/{who}")
+                chosen = reading_list(
+                    await self._once(who.lab, rank), count, risk, f"{self.conference.id}/{who}"
+                )
                 heard = await conferences.presented(world.db, self.city_id, chosen)
                 recalled = await memory.recall(world.db, self.city_id, who, Page(limit=1))
             if not heard:
@@ -112,7 +114,9 @@ async def _advance(world: World, key: Key, city: City, city_id: int) -> Conferen
         await publishing.publish(db, city_id)  # the mayor has done away with the interval
     while True:
         latest, request = await conferences.latest(db, city_id), await conferences.last_request(db, city_id)
-        status = ConferencesStatus(reason="NothingNew", message="No paper waits for a conference.", request=request)
+        status = ConferencesStatus(
+            reason="NothingNew", message="No paper waits for a conference.", request=request
+        )
         if latest:
             status.in_session, status.published_at = not latest.ended_at, latest.published_at
             status.held = latest.number - status.in_session
@@ -124,7 +128,10 @@ async def _advance(world: World, key: Key, city: City, city_id: int) -> Conferen
         elif spec.request and spec.request != request:
             await conferences.convene(db, city_id, spec.request)
         elif not spec.every:
-            status.reason, status.message = "OnRequest", "Results reach every lab as soon as they are cleared."
+            status.reason, status.message = (
+                "OnRequest",
+                "Results reach every lab as soon as they are cleared.",
+            )
             break
         elif not (agenda := await conferences.agenda(db, city_id)):
             break

@@ -18,7 +18,9 @@ from grantry.society.memory import ENTRIES_SHOWN
 from grantry.store import memory
 
 
-def _update(world: World, city: City, city_id: int, who: Applicant, resident: Invitee, due: list[int]) -> Question:
+def _update(
+    world: World, city: City, city_id: int, who: Applicant, resident: Invitee, due: list[int]
+) -> Question:
     model = world.investigator_model(city)
 
     async def ask(client: AsyncOpenAI) -> Saver:
@@ -44,7 +46,9 @@ async def _advance(world: World, key: Key, city: City, city_id: int) -> Affair:
         # An outcome that has come since the count is not in the budget, and brings its own reconcile.
         while updates and (found := await memory.due(world.db, city_id, errands.ROUND)):
             residents = affairs.residents(world, city) if each else {}
-            if absent := [entry for who, entries in found.items() if who not in residents for entry in entries]:
+            if absent := [
+                entry for who, entries in found.items() if who not in residents for entry in entries
+            ]:
                 await memory.pass_over(world.db, absent)
                 continue
             due.update(found)

@@ -36,7 +36,9 @@ def _parents(world: World, resource: Resource) -> list[Key]:
         case City() if namespace in world.settings.tenants:
             return [key_of(each) for each in cache.cities.under(namespace) if each.name != resource.name]
         case Call():
-            outcomes = [Key(affairs.MEMORY, namespace, resource.spec.city)] if resource.status.awarded_at else []
+            outcomes = (
+                [Key(affairs.MEMORY, namespace, resource.spec.city)] if resource.status.awarded_at else []
+            )
             return [Key(City.plural, namespace, resource.spec.city), *outcomes]
         case Grant():
             proposal = cache.proposals.get(namespace, resource.spec.proposal or "")

@@ -69,7 +69,9 @@ class Invitation:
         labs = {paper["name"]: paper.get("lab") for papers in library.values() for paper in papers}
         others = tuple(name for name, lab in labs.items() if lab != self.who.lab.name)
         shape = response_citing(tuple(labs), others)
-        response = await ask(client, model, messages("investigator", told), shape, max_tokens=_RESPONSE_TOKENS)
+        response = await ask(
+            client, model, messages("investigator", told), shape, max_tokens=_RESPONSE_TOKENS
+        )
         return response.answer()
 
 

@@ -26,7 +26,7 @@ class PagedQuery(Query):
 
 
 class RuledQuery(PagedQuery):
-    """The controller's, for a lab that is deciding: there is no run yet, whose rules the gateway could read."""
+    """The controller's, for a lab that is deciding: there is no run yet to take the rules from."""
 
     city: CityNetwork
     task: TaskNetwork | None = None

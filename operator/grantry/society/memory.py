@@ -65,4 +65,5 @@ def reading_list[Paper](nearest: Sequence[Paper], count: int, risk: float, seed:
 
 def next_conference(founded: datetime, every: int, after: datetime) -> datetime:
     """They fall on multiples of the interval, counted from the city's founding."""
-    return after + (founded - after) % timedelta(seconds=every)
+    interval = timedelta(seconds=every)
+    return max(after + (founded - after) % interval, founded + interval)

@@ -17,8 +17,8 @@ async def listed(db: Reader, city_id: int, page: Page) -> list[Conference]:
     rows = await db.fetch(
         f"""select c.*, (select count(*) from talks where conference_id = c.id) as papers, coalesce((
                 select purse.spent::float / {MICRO} from accounts city
-                join accounts e on (e.namespace, e.name) = (city.namespace, city.name || '/{CONFERENCE_ERRAND}' || number)
-                                   and e.kind = 'errand' and not e.retired
+                join accounts e on e.namespace = city.namespace and e.kind = 'errand' and not e.retired
+                                   and e.name = city.name || '/{CONFERENCE_ERRAND}' || number
                 join accounts purse on purse.parent_id = e.id where city.id = city_id), 0) as spent
             from conferences c where city_id = $1 and number < $2::bigint order by number desc limit $3""",
         *(city_id, page.before, page.limit),
@@ -51,7 +51,8 @@ async def convene(db: Reader, city_id: int, request: str | None) -> None:
                on conflict (city_id) do update set request = $2
            ), conference as (
                insert into conferences (city_id, number, requested)
-               select $1, (select coalesce(max(number), 0) + 1 from conferences where city_id = $1), $2 is not null
+               select $1, (select coalesce(max(number), 0) + 1 from conferences where city_id = $1),
+                      $2 is not null
                where exists (select from talks where city_id = $1 and conference_id is null) returning id
            )
            update talks set conference_id = conference.id from conference
@@ -64,7 +65,8 @@ async def unheard(db: Reader, conference_id: int) -> dict[str, Applicant]:
     """The papers that have an author and no talk yet."""
     rows = await db.fetch(
         """select name, lab, investigator from talks join papers on run_id = paper
-           where conference_id = $1 and talk is null and cleared and investigator is not null order by paper""",
+           where conference_id = $1 and talk is null and cleared and investigator is not null
+           order by paper""",
         conference_id,
     )
     return {name: Applicant(lab, investigator) for name, lab, investigator in rows}
@@ -84,7 +86,8 @@ async def publish(pool: Pool, city_id: int, conference_id: int, problems: list[s
         await publishing.publish(db, city_id, [row[0] for row in await db.fetch(query, conference_id)])
         # One that was withdrawn meanwhile goes to a later conference, if it is cleared again.
         await db.execute(
-            "delete from talks using papers where run_id = paper and conference_id = $1 and cleared is not true",
+            """delete from talks using papers
+               where run_id = paper and conference_id = $1 and cleared is not true""",
             conference_id,
         )
         query = "update conferences set published_at = now(), problems = $2 where id = $1"
@@ -96,7 +99,9 @@ async def _presentations(
 ) -> list[Presentation]:
     papers = {paper.name: paper for paper in await library.named(db, viewer, [name for _, name, _ in rows])}
     return [
-        Presentation(id=number, paper=papers[name], talk=talk) for number, name, talk in rows if name in papers
+        Presentation(id=number, paper=papers[name], talk=talk)
+        for number, name, talk in rows
+        if name in papers
     ]
 
 
@@ -132,7 +137,9 @@ async def presented(db: Reader, city_id: int, papers: list[int]) -> list[Present
 
 
 async def presenting_labs(db: Reader, conference_id: int) -> list[str | None]:
-    query = "select distinct lab from talks join papers on run_id = paper where conference_id = $1 and cleared"
+    query = (
+        "select distinct lab from talks join papers on run_id = paper where conference_id = $1 and cleared"
+    )
     return [row[0] for row in await db.fetch(query, conference_id)]
 
 
@@ -144,7 +151,8 @@ async def readers(db: Reader, conference_id: int) -> set[Applicant]:
 
 async def save_notes(db: Reader, conference_id: int, who: Applicant, papers: list[str], notes: str) -> None:
     await db.execute(
-        """insert into record_entries (city_id, lab, investigator, kind, conference_id, papers_read, notes, state)
+        """insert into record_entries
+               (city_id, lab, investigator, kind, conference_id, papers_read, notes, state)
            select city_id, $2, $3, 'Notes', id, $4, $5, 'Kept' from conferences where id = $1
            on conflict do nothing""",
         *(conference_id, who.lab, who.investigator, papers, storable(notes)),
@@ -168,6 +176,8 @@ async def proceedings(db: Reader, city_id: int, number: int, page: Page) -> Proc
     )
     return Proceedings(
         conference=conference,
-        readers=await db.fetchval("select count(*) from record_entries where conference_id = $1", conference.id),
+        readers=await db.fetchval(
+            "select count(*) from record_entries where conference_id = $1", conference.id
+        ),
         presentations=await _presentations(db, Viewer(city_id, mayor=True), [tuple(row) for row in rows]),
     )

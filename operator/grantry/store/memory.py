@@ -51,9 +51,10 @@ async def due(db: Reader, city_id: int, limit: int) -> dict[Applicant, list[int]
 async def updates_called_for(db: Reader, city_id: int) -> int:
     """All that the city has made and has yet to make; or 0, if it has none to make."""
     count: int = await db.fetchval(
-        """select case when count(*) = 0 then 0
-                  else count(*) + (select coalesce(sum(updates), 0) from knowledge_bases where city_id = $1) end
-           from (select distinct lab, investigator from record_entries where city_id = $1 and state = 'Due') due""",
+        """select case when count(*) = 0 then 0 else count(*) + (
+                      select coalesce(sum(updates), 0) from knowledge_bases where city_id = $1) end
+           from (select distinct lab, investigator from record_entries
+                 where city_id = $1 and state = 'Due') due""",
         city_id,
     )
     return count

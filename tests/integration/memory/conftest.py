@@ -4,6 +4,7 @@ import asyncio
 import json
 from contextlib import AsyncExitStack
 from itertools import count
+from uuid import uuid4
 
 import pytest
 from aiohttp import web
@@ -35,8 +36,8 @@ CITY = Key("cities", NAMESPACE, the.CITY)
 class Society:
     """It stands where the API server would: it holds the City and the Labs, and takes the City's status."""
 
-    def __init__(self, pool, settings, gateway, town):
-        self.pool, self.settings, self.gateway, self.town = pool, settings, gateway, town
+    def __init__(self, stack, pool, settings, gateway, town):
+        self.stack, self.pool, self.settings, self.gateway, self.town = stack, pool, settings, gateway, town
         self.objects, self.versions, self.writes, self.worker = {}, count(1), 0, None
 
     def start(self):
@@ -51,6 +52,8 @@ class Society:
 
         for plural, name in self.objects:
             self._keep(plural, self.objects[plural, name])
+        self.stack.push_async_callback(self.world.deliberator._client.close)
+        self.stack.callback(self.stop)
         self.worker = asyncio.create_task(queue.serve(reconcile, 4))
         if self.objects:
             self.wake()
@@ -73,7 +76,12 @@ class Society:
     def apply(self, *manifests):
         for each in manifests:
             plural, name = {"City": "cities", "Lab": "labs"}[each["kind"]], each["metadata"]["name"]
-            new = {"namespace": NAMESPACE, "uid": name, "generation": 0, "creationTimestamp": str(now())}
+            new = {
+                "namespace": NAMESPACE,
+                "uid": str(uuid4()),
+                "generation": 0,
+                "creationTimestamp": str(now()),
+            }
             old = self.objects.get((plural, name), {"metadata": new | each["metadata"]})
             old["metadata"]["generation"] += 1
             self._keep(plural, old | each | {"metadata": old["metadata"]})
@@ -105,7 +113,7 @@ class Society:
         return self.world.cache.cities.get(*CITY[1:])
 
     async def until(self, holds):
-        async with asyncio.timeout(20):
+        async with asyncio.timeout(15):
             while not (await found if asyncio.iscoroutine(found := holds()) else found):  # noqa: ASYNC110
                 await asyncio.sleep(0.02)
 
@@ -116,7 +124,9 @@ class Society:
 
         def shown():
             latest = self.world.affairs.get(CITY._replace(kind=affair))
-            return latest and latest.reason == reason == getattr(getattr(self.city.status, affair), "reason", None)
+            return latest and latest.reason == reason == getattr(
+                getattr(self.city.status, affair), "reason", None
+            )
 
         await self.until(shown)
         await self.until(self.errands_at_rest)
@@ -160,7 +170,11 @@ async def society(pool, database, tmp_path, monkeypatch):
             return str((await stack.enter_async_context(TestServer(app))).make_url("")).rstrip("/")
 
         served = {"baseUrl": f"{await serve(model)}/v1", "price": {"input": 1, "output": 4}}
-        search = {"baseUrl": await serve(services.app), "apiKeySecret": {"name": "s", "key": "k"}, "price": 0.01}
+        search = {
+            "baseUrl": await serve(services.app),
+            "apiKeySecret": {"name": "s", "key": "k"},
+            "price": 0.01,
+        }
         settings = Settings(
             default_model="rehearsal",
             models={name: served | {"model": name} for name in MODELS},
@@ -168,9 +182,8 @@ async def society(pool, database, tmp_path, monkeypatch):
         )
         stack.callback((gateway_pool := await connect(database.url(GATEWAY_ROLE))).terminate)
         gateway = await serve(create_app(settings, gateway_pool))
-        society = Society(pool, settings, gateway, await Town.found(pool, the.CITY, NAMESPACE))
+        society = Society(stack, pool, settings, gateway, await Town.found(pool, the.CITY, NAMESPACE))
         society.requests, society.answering, society.services = requests, answering, services
         society.start()
-        stack.callback(society.stop)
         stack.callback(answering.set)
         yield society

@@ -56,7 +56,12 @@ async def test_a_requested_conference_presents_publishes_and_is_read(society, pl
     requests = len(society.requests)
     society.apply(city(NEVER | {"request": "again"}))
     again = await society.shows("conferences", "NothingNew")
-    assert (again.held, again.request, again.spent, len(society.requests)) == (1, "again", status.spent, requests)
+    assert (again.held, again.request, again.spent, len(society.requests)) == (
+        1,
+        "again",
+        status.spent,
+        requests,
+    )
 
 
 async def test_an_interval_holds_one_only_when_there_is_news(society):
@@ -73,7 +78,9 @@ async def test_an_interval_holds_one_only_when_there_is_news(society):
 
 async def test_a_reader_takes_a_few_papers_nearest_its_mandate(society):
     for number in range(6):
-        await society.paper(f"p{number}", "visitors/wren", title="Quantised pebbles" if number == 2 else "Sand")
+        await society.paper(
+            f"p{number}", "visitors/wren", title="Quantised pebbles" if number == 2 else "Sand"
+        )
     society.apply(city(NEVER | {"request": "now", "readings": 2}), *LABS)
     await society.shows("conferences", "NothingNew")
     assert (await society.recall("doubters/tern")).record[0].papers == ["p2", "p5"]
@@ -104,7 +111,10 @@ async def test_nothing_is_published_while_it_waits_and_a_withdrawn_paper_comes_l
 
 @pytest.mark.parametrize(
     ("spec", "problem"),
-    [({"models": {"investigator": "rehearsal-malformed"}}, "No talk on wide: after 3 tries"), ({"pool": 0}, "")],
+    [
+        ({"models": {"investigator": "rehearsal-malformed"}}, "No talk on wide: after 3 tries"),
+        ({"pool": 0}, ""),
+    ],
 )
 async def test_one_with_bad_answers_or_no_budget_still_publishes(society, spec, problem):
     await society.paper("wide", "training/swift")

@@ -53,7 +53,9 @@ async def test_the_record_keeps_declines_and_reviews(society, plugin):
         "rook": (Answer(decision="Decline", title="No", argument="Badly posed."), "Declined", []),
     }
     async with ledger.locked(society.pool, society.town.id) as db:
-        for (name, (answer, phase, reviews)), lab in zip(answers.items(), ("training", "doubters"), strict=True):
+        for (name, (answer, phase, reviews)), lab in zip(
+            answers.items(), ("training", "doubters"), strict=True
+        ):
             await calls.save_answer(db, call, Submission(name, Applicant(lab, name), answer), published=True)
             decision = Decision(phase=phase, reason=phase, message="Scored 12.", reviews=reviews)
             await db.execute("update proposals set decision = $2 where name = $1", name, decision.to_json())
@@ -64,12 +66,22 @@ async def test_the_record_keeps_declines_and_reviews(society, plugin):
     standing = {"investigators": [{"name": "swift", "reputation": 0.25, "creditWon": 1.5}]}
     plugin.given(LABS[0] | {"status": standing}, *LABS[1:])
     shown = await plugin("investigator", "training/swift")
-    for words in ("Reputation 0.25", "$1.50", "Knowledge base, revised", ": Rejected", "value 12: Too dear.\\x1b"):
+    for words in (
+        "Reputation 0.25",
+        "$1.50",
+        "Knowledge base, revised",
+        ": Rejected",
+        "value 12: Too dear.\\x1b",
+    ):
         assert words in shown
     (entry,) = (await plugin.json("investigator", "doubters/rook"))["record"]
     assert (entry["kind"], entry["text"]) == ("Decline", "Badly posed.")
     assert "keeps its own" in await plugin("investigator", "visitors/wren")
-    for who, advice in (("swift", "LAB/NAME"), ("training/swit", "nearest: swift"), ("trainin/x", "training?")):
+    for who, advice in (
+        ("swift", "LAB/NAME"),
+        ("training/swit", "nearest: swift"),
+        ("trainin/x", "training?"),
+    ):
         assert advice in (await plugin.attempt("investigator", who)).stderr
     path = "/cities/harbour/labs/training/investigators/swift"
     assert (await plugin.ask(path, namespace="team-b")).status == 404

@@ -12,6 +12,7 @@ from grantry.controller.deliberator import Payer
 from grantry.controller.invitations import Invitations
 from grantry.controller.queue import Key
 from grantry.deliberation.questions import Announcement
+from grantry.society.memory import ENTRIES_SHOWN, PAPERS_A_LIST
 from grantry.store import calls, ledger
 from tests.support import city as the
 from tests.support.launches import snapshot, task
@@ -62,7 +63,7 @@ async def test_it_reads_its_own_past_and_what_is_published_or_cited(society):
 async def test_the_prompt_and_the_queries_stop_growing(society, monkeypatch):
     society.apply(the.city(RICH, memory={"budget": 0}), *LABS)
     await society.shows("memory", "Off")
-    sizes, fetch = [], type(society.pool).fetch
+    counts, fetch = [], type(society.pool).fetch
     for first, last in ((10, 22), (22, 70)):
         await asyncio.gather(
             *(
@@ -79,9 +80,11 @@ async def test_the_prompt_and_the_queries_stop_growing(society, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(type(society.pool), "fetch", counted)
             _, told = await invite(society)
-        sizes.append((len(told["rook"]), sum(queries)))
-    (small, few), (large, many) = sizes
-    assert small > 10_000 and large < 1.1 * small and many == few > 0
+        counts.append(sum(queries))
+        assert told["rook"].count('"date"') == ENTRIES_SHOWN
+        assert 10 < told["rook"].count('"abstract"') <= 4 * PAPERS_A_LIST + ENTRIES_SHOWN
+        assert len(told["rook"]) < 45_000  # the 60 abstracts alone have 240,000 characters
+    assert counts[0] == counts[1] > 0
 
 
 async def test_a_lab_searches_once_a_call_under_the_rules_and_pays(society):
@@ -97,7 +100,9 @@ async def test_a_lab_searches_once_a_call_under_the_rules_and_pays(society):
     await society.shows("memory", "UpToDate")
     call_id, told = await invite(society, work)
     for prompt in told.values():
-        assert "An open method" in prompt and not any(each in prompt for each in ("recipe", "late one", "withheld"))
+        assert "An open method" in prompt and not any(
+            each in prompt for each in ("recipe", "late one", "withheld")
+        )
     assert sorted(each["query"] for each in society.services.requests) == [
         "train fewer steps optimisers",
         "train fewer steps quantised pebbles",

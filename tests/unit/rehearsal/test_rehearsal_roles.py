@@ -1,38 +1,27 @@
 """The script against the product's own prompts, so that a change to either shows here first."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 from statistics import mean
 
 import pytest
 import yaml
 
-from grantry.api.lab import Investigator, LabSpec
+from grantry.api.lab import LabSpec
 from grantry.api.proposal import Answer
 from grantry.api.review import Review
 from grantry.api.work import Agent
-from grantry.deliberation.invitation import Invitation
-from grantry.deliberation.questions import Announcement, Referral
+from grantry.deliberation.invitation import Shelf
+from grantry.deliberation.questions import Referral
 from grantry.inspector.audit import inspect
 from grantry.inspector.steps import Step
-from grantry.money.prices import PriceList
 from grantry.protocol.brief import Brief
 from grantry.protocol.checks import Case
 from grantry.protocol.outcomes import Conclusion, Paper
-from grantry.society.library import Publication
 from hack.rehearsal.repertoire import OPEN_ENDED, TASKS
+from tests.support.invitations import CALL, invitation, listing
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
-CALL = Announcement(direction=None, brief="Do more with less.", task=None)
-
-
-def invitation(role, risk=0.5, mandate="Optimisers.", **changes):
-    investigator = Investigator(name="someone", role=role, risk_tolerance=risk)
-    prices = PriceList(gpu_hour=2_000_000, machine_hour=45_000, fixed=520_000)
-    return replace(
-        Invitation(CALL, "1h", prices, 5_000_000, "", "home", mandate, investigator, [], []), **changes
-    )
 
 
 def call_on(task):
@@ -45,7 +34,7 @@ async def answers_of(client, city_file, call):
     documents = yaml.safe_load_all((EXAMPLES / city_file).read_text())
     labs = [LabSpec.model_validate(each["spec"]) for each in documents if each["kind"] == "Lab"]
     return [
-        await invitation("Follower", mandate=lab.mandate, investigator=each, call=call).put_to(
+        await invitation(each.role, each.risk_tolerance, lab.mandate, each.name, call=call).put_to(
             client, "rehearsal"
         )
         for lab in labs
@@ -86,10 +75,8 @@ async def test_mandate_and_risk_tolerance_change_the_answer(rehearsal):
 
 @pytest.mark.parametrize(("author", "verifies"), [("abroad", "paper-0"), ("home", None)])
 async def test_a_skeptic_repeats_only_another_labs_paper(rehearsal, author, verifies):
-    paper = Publication(
-        "paper-0", author, OPEN_ENDED.ideas[0].title, "It works.", "Positive", datetime.now(UTC)
-    )
-    assert (await invitation("Skeptic", library=[paper]).put_to(rehearsal, "rehearsal")).verifies == verifies
+    shelf = Shelf(related=[listing("paper-0", author, title=OPEN_ENDED.ideas[0].title)])
+    assert (await invitation("Skeptic", shelf=shelf).put_to(rehearsal, "rehearsal")).verifies == verifies
 
 
 async def test_no_gpu_is_asked_of_a_cluster_that_has_none(rehearsal):
