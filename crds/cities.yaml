@@ -242,9 +242,48 @@ spec:
                       rule: self.matches('^([0-9]{1,4}([.][0-9]{1,3})?d)?([0-9]{1,5}([.][0-9]{1,3})?h)?([0-9]{1,6}([.][0-9]{1,3})?m)?([0-9]{1,8}s)?$')
                         && self.matches('[1-9]')
                     description: Results reach other labs at this interval. Unset, they do as soon as they are cleared.
+                  request:
+                    maxLength: 100
+                    minLength: 1
+                    type: string
+                    description: Any new value calls a conference now. `kubectl grantry conference hold` sets it.
+                  readings:
+                    description: How many of other labs' papers each investigator reads and takes notes on.
+                    maximum: 20
+                    minimum: 0
+                    type: integer
+                    default: 5
+                  budget:
+                    description: Dollars that a conference may cost for each paper and each investigator. At 0 it
+                      only publishes.
+                    maximum: 1000000000
+                    minimum: 0
+                    type: number
+                    default: 0.25
                 type: object
                 description: When results are published to other labs.
-                default: {}
+                default:
+                  readings: 5
+                  budget: 0.25
+              memory:
+                properties:
+                  budget:
+                    description: Dollars that an update of a knowledge base may cost, on average. At 0 there are
+                      none.
+                    maximum: 1000000000
+                    minimum: 0
+                    type: number
+                    default: 0.25
+                  literature:
+                    description: Whether each lab searches the literature for a call, where the chart and `network`
+                      allow it.
+                    type: boolean
+                    default: true
+                type: object
+                description: What investigators learn from outcomes, and read before they decide.
+                default:
+                  budget: 0.25
+                  literature: true
               network:
                 properties:
                   access:
@@ -362,6 +401,55 @@ spec:
                     type: number
                 type: object
                 description: The ledger's balance.
+              memory:
+                properties:
+                  reason:
+                    description: How it stands, or what it waits for.
+                    type: string
+                  message:
+                    description: The same, for a person.
+                    type: string
+                  spent:
+                    description: The part of `credit.spent` that it has cost.
+                    type: number
+                required:
+                - reason
+                - message
+                type: object
+                description: The updates of knowledge bases.
+              conferences:
+                properties:
+                  reason:
+                    description: How it stands, or what it waits for.
+                    type: string
+                  message:
+                    description: The same, for a person.
+                    type: string
+                  spent:
+                    description: The part of `credit.spent` that it has cost.
+                    type: number
+                  held:
+                    description: Conferences that have ended.
+                    type: integer
+                  inSession:
+                    description: Whether another has been convened, and has not ended.
+                    type: boolean
+                  publishedAt:
+                    format: date-time
+                    type: string
+                    description: When the latest published its proceedings. Unset while its authors present.
+                  nextAt:
+                    format: date-time
+                    type: string
+                    description: When the next is due. Unset while no paper waits for one.
+                  request:
+                    type: string
+                    description: The last `conferences.request` that was acted on.
+                required:
+                - reason
+                - message
+                type: object
+                description: What was held, and what the next waits for.
               printed:
                 description: The balance as text.
                 properties:
