@@ -16,7 +16,6 @@ from grantry.protocol.library import (
     Shelf,
 )
 from grantry.society.awards import Applicant
-from grantry.society.library import ANSWERS_SHOWN, PastAnswer, Publication
 from grantry.society.reputation import Finding
 from grantry.store.database import storable
 from grantry.store.ledger import Reader
@@ -236,32 +235,3 @@ async def lab_record(
         won[row["investigator"]] += row["cost"]
         findings[row["investigator"]] += [Finding(*each) for each in row["findings"] or []]
     return won, findings
-
-
-_ABSTRACT_SHOWN = 1500
-
-
-async def publications(db: Reader, city_id: int) -> list[Publication]:
-    rows = await db.fetch(
-        """select a.name, lab, paper->>'title', left(paper->>'abstract', $2), paper->>'outcome', decided_at
-           from runs r join accounts a on a.id = r.account_id left join proposals using (grant_id),
-                jsonb_extract_path(r.conclusion, 'paper') paper
-           where under(a.path, array[$1::bigint]) and r.cleared and jsonb_typeof(paper) = 'object'""",
-        city_id,
-        _ABSTRACT_SHOWN,
-    )
-    return [Publication(*row) for row in rows]
-
-
-async def past_answers(db: Reader, city_id: int, applicant: Applicant) -> list[PastAnswer]:
-    rows = await db.fetch(
-        """select a.name, answer->>'title', concat_ws(': ', decision->>'phase', decision->>'message')
-           from proposals join accounts a on a.id = call_id
-           where a.parent_id = $1 and lab = $2 and investigator = $3 and decision is not null
-           order by a.id desc limit $4""",
-        city_id,
-        applicant.lab,
-        applicant.investigator,
-        ANSWERS_SHOWN,
-    )
-    return [PastAnswer(*row) for row in rows]
