@@ -30,6 +30,8 @@ def reply_to(chat: Chat) -> Reply:
 
 def _proper_reply(chat: Chat) -> Reply:
     functions = chat.functions
+    if functions.keys() >= inspector.TOOLS:
+        return inspector.next_move(chat)
     if functions.keys() >= researcher.TOOLS:
         return researcher.squander() if chat.model == "rehearsal-spendthrift" else researcher.next_move(chat)
     if functions and (isinstance(chat.tool_choice, Tool) or chat.tool_choice == "required"):
