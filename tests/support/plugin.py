@@ -17,7 +17,7 @@ from click.testing import CliRunner
 from grantry.api.kinds import DEFINED
 from grantry.api.settings import Settings
 from grantry.clerk.access import SETTINGS
-from grantry.clerk.app import create_app
+from grantry.clerk.app import all_routes, create_app
 from grantry.cli.main import plugin as root_command
 from grantry.protocol.clerk import ADDRESS_ANNOTATION, MAX_UPLOAD, PASS_HEADER, pass_name
 from grantry.store.database import connect
@@ -64,6 +64,9 @@ class Objects:
 
     async def pages(self, kind, namespace=None, labels=""):
         yield {"items": self.listed(kind.plural, namespace, labels)}
+
+    async def delete(self, kind, namespace, name):
+        del self.kept[kind.plural][namespace, name]
 
     async def serve(self, request):
         namespace, plural, name = map(request.match_info.get, ("namespace", "plural", "name"))
@@ -155,3 +158,9 @@ async def plugin(pool, database, tmp_path):
         kubeconfig.write_text(json.dumps(config))
         yield Plugin(client, objects, kubeconfig, clerk[SETTINGS])
     own_pool.terminate()
+
+
+def clerk_requests(**names):
+    """The method and path of each of the clerk's routes. A path with a new `{part}` needs a value here."""
+    names = {"name": names["run"], "digest": "0" * 64} | names
+    return [(route.method, route.path.format_map(names)) for route in all_routes()]

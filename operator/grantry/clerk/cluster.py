@@ -85,10 +85,9 @@ def _probe_cost(settings: Settings, gpu_type: str | None = None) -> int:
 
 def _gpus(settings: Settings, name: str, nodes: list[Json]) -> GpuFacts:
     gpu = settings.gpu_types[name]
-    counts = [count for node in open_to(nodes, gpu) if (count := int(allocatable(node, gpu.resource)))]
+    counts = [int(allocatable(node, gpu.resource)) for node in open_to(nodes, gpu)]
     return GpuFacts(
         price_per_hour=gpu.price_per_hour,
-        nodes=len(counts),
         total=sum(counts),
         most_on_a_node=max(counts, default=0),
         probe_cost=_probe_cost(settings, name),

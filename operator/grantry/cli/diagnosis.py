@@ -30,7 +30,10 @@ _FIREWALL: dict[str, tuple[Outcome, str]] = {
 
 
 def models_of(city: City, facts: ClusterFacts) -> list[str]:
-    return list(dict.fromkeys(name or facts.default_model for _, name in city.spec.models))
+    review = city.spec.review
+    names = [name or facts.default_model for _, name in city.spec.models]
+    names += [judge.model for judge in (*review.judges, review.triage) if judge and judge.model]
+    return list(dict.fromkeys(names))
 
 
 def _isolation(facts: ClusterFacts) -> Iterator[Finding]:
@@ -58,7 +61,7 @@ def _machines(facts: ClusterFacts) -> Iterator[Finding]:
     for name, gpu in facts.gpu_types.items():
         price = f"{money(gpu.price_per_hour)} an hour"
         if gpu.total:
-            detail = f"{gpu.total} on {gpu.nodes} nodes, at most {gpu.most_on_a_node} on one; {price}."
+            detail = f"{gpu.total} in all, at most {gpu.most_on_a_node} on a node; {price}."
         else:
             detail = (
                 "No ready node offers one. Unless an autoscaler adds them, the admin should check the device "

@@ -7,17 +7,17 @@ from grantry.api.proposal import Proposal
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, money, one_line, paragraph, say, table, table_lines, write_csv
 from grantry.cli.session import Session
-from grantry.cli.standings import author, points, ranked, say_reviews
+from grantry.cli.standings import author, points, ranked, reviews_of, say_reviews
 
 _JUDGES_SHOWN = 5
 
 
 def _judges(proposals: list[Proposal]) -> list[str]:
-    return list(dict.fromkeys(review.judge for each in proposals for review in each.status.reviews))
+    return list(dict.fromkeys(review.judge for each in proposals for review in reviews_of(each)))
 
 
 def _scores(proposal: Proposal, judges: list[str]) -> list[float | None]:
-    given = {review.judge: review.score for review in proposal.status.reviews}
+    given = {review.judge: review.score for review in reviews_of(proposal)}
     return [given.get(judge) for judge in judges]
 
 
@@ -58,13 +58,14 @@ def _say_whole(proposal: Proposal) -> None:
         "Argument": spec.argument,
         "Cites": ", ".join(spec.cites),
         "Verifies": spec.verifies,
+        "Resembles": proposal.status.resembles,
         "Asks for": limits and ", ".join(f"{name} {value}" for name, value in limits.to_json().items()),
     }
     for heading, text in parts.items():
         if text:
             say(heading, indent=2, bold=True)
             paragraph(text, indent=4)
-    say_reviews(proposal.status.reviews, indent=2)
+    say_reviews(reviews_of(proposal), indent=2)
 
 
 def _write_csv(proposals: list[Proposal]) -> None:

@@ -33,6 +33,8 @@ def _review(session: Session, name: str, score: float | None, comment: str) -> C
         _require_undecided(call)
         if own and proposal.finished:
             raise PluginError(f"{name} is {proposal.phase}, so no score counts. {proposal.message}")
+        if own and call.spec.form != "Society":
+            raise PluginError(f"The call {call.name} is a {call.spec.form}, which reviews nothing.")
         others = [each for each in call.spec.mayor_reviews if each.proposal != name]
         return {"mayorReviews": [each.to_json() for each in others + own]}
 

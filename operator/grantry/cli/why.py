@@ -17,7 +17,7 @@ from grantry.cli.errors import PluginError
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, money, one_line, paragraph, say
 from grantry.cli.session import Session
-from grantry.cli.standings import loss, say_reviews
+from grantry.cli.standings import loss, reviews_of, say_reviews
 
 _FOLLOWED = 5  # of one object's causes
 _UNSEEN = "The controller has not seen its latest spec. If this lasts, ask the admin whether it is running."
@@ -62,7 +62,7 @@ def _causes(session: Session, found: Resource) -> Sequence[Resource | None]:
             return [session.find(Grant, found.status.grant)]
         case _ if found.finished:
             return []
-        case Proposal() if reason in ("Submitted", "UnderReview", "Scored"):
+        case Proposal() if not advice(found):
             return [session.find(Call, found.spec.call)]
         case Call() | Grant() if waits_for_pool(found):
             return [session.find(City, found.spec.city)]
@@ -93,7 +93,7 @@ def _explain(session: Session, found: Resource, seen: set[str]) -> Explanation:
             told.advice = f"Raise the pool: `kubectl grantry pool {found.name} --add DOLLARS`."
     elif isinstance(found, Proposal) and found.phase == "Rejected":
         told.notes += loss(found, session.list(Proposal, f"spec.call={found.spec.call}"))
-        told.reviews = found.status.reviews
+        told.reviews = reviews_of(found)
     elif isinstance(found, Proposal) and found.spec.argument:
         told.notes.append(f"Its argument: {one_line(found.spec.argument)}")
     elif isinstance(found, ResearchRun) and (verdict := found.status.verdict):

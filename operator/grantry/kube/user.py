@@ -1,9 +1,11 @@
 """The API server as a person reaches it: through their kubeconfig, one request at a time."""
 
 import json
+import logging
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -38,6 +40,20 @@ def _impersonation(user: Mapping[str, Any]) -> list[tuple[str, str]]:
     return [(name, value) for name, value in headers if value]
 
 
+@contextmanager
+def _complaints_raised() -> Iterator[None]:
+    """When a login program fails, the Python client only logs it, and goes on as nobody."""
+    complaints = BufferingHandler(100)
+    complaints.setLevel(logging.ERROR)
+    logging.root.addHandler(complaints)
+    try:
+        yield
+    finally:
+        logging.root.removeHandler(complaints)
+    if complaints.buffer:
+        raise ApiError(401, f"The kubeconfig's login failed: {complaints.buffer[0].getMessage()}")
+
+
 class UserClient:
     def __init__(self, kubeconfig: str | None = None, context: str | None = None) -> None:
         self._configuration = Configuration()
@@ -66,7 +82,8 @@ class UserClient:
         loader = KubeConfigLoader(
             merged.config, context, config_base_path=None, config_persister=merged.save_changes
         )
-        loader.load_and_set(self._configuration)
+        with _complaints_raised():
+            loader.load_and_set(self._configuration)
         chosen = loader.current_context["context"]
         for user in merged.config.value["users"]:
             if user.value["name"] == chosen.get("user"):
@@ -95,7 +112,7 @@ class UserClient:
         sent = urllib3.HTTPHeaderDict([*self._headers, ("Accept", "application/json, */*")])
         sent.update(headers or {})
         for setting in self._configuration.auth_settings().values():  # renews a token that has expired
-            sent[setting["key"]] = setting["value"]
+            sent[setting["key"]] = setting["value"].strip()
         given = urlencode({key: value for key, value in (query or {}).items() if value is not None}, True)
         url = self._configuration.host + quote(path, safe="/:") + (f"?{given}" if given else "")
         with self._reaching():

@@ -22,9 +22,8 @@ class ModelFacts(Model):
 
 class GpuFacts(Model):
     price_per_hour: float
-    nodes: int
-    """Those that are ready, match the type's selector and tolerations, and have such a GPU."""
     total: int
+    """On nodes that are ready, and fit the type's selector and tolerations."""
     most_on_a_node: int
     probe_cost: int
 
