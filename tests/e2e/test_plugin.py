@@ -92,7 +92,11 @@ def check_a_neighbour_reads_nothing(kube, neighbour, folder, requests):
         for forged in (f"{kube.namespace}/{own}", f"{kube.namespace}/{pass_name(theirs)}", ""):
             assert status_of(session, method, path, forged)[0] == 401
         answer = status_of(session, method, path, f"{neighbour.namespace}/{own}")
-        assert answer[0] == 404 if any(name in path for name in ("harbour", "first", "hoard")) else answer[0] < 500
+        assert (
+            answer[0] == 404
+            if any(name in path for name in ("harbour", "first", "hoard"))
+            else answer[0] < 500
+        )
     entries = "/runs/hoard-0/record"
     assert "marker" in status_of(session, "GET", entries, f"{kube.namespace}/{theirs}")[1]
     kube.delete("pass", pass_name(theirs))

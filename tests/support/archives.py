@@ -11,7 +11,9 @@ def archive(*members):
         for name, content in members:
             member = tarfile.TarInfo(name)
             if not isinstance(content, bytes):
-                member.type, member.linkname = (tarfile.SYMTYPE, content) if isinstance(content, str) else content
+                member.type, member.linkname = (
+                    (tarfile.SYMTYPE, content) if isinstance(content, str) else content
+                )
                 tar.addfile(member)
             else:
                 member.size = len(content)

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from grantry.money.amounts import micros
 from tests.support.cluster import condition
+from tests.support.plugin import grantry
 
 CITY = "harbour"
 CONTROLLER = "grantry-controller"
@@ -113,8 +114,7 @@ def in_sandbox(kube, pod, script):
 
 def statement(kube, name=CITY):
     """The city's ledger; the command fails if it does not balance."""
-    command = ["python", "-m", "grantry.controller", "ledger", kube.namespace, name]
-    return kube.system.exec(f"deployment/{CONTROLLER}", *command)
+    return grantry(kube, "ledger", name)
 
 
 def sql(kube, query):

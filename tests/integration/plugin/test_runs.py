@@ -13,9 +13,9 @@ from grantry.protocol.library import Inventory, KeptFiles, LeftOut
 from grantry.protocol.outcomes import Grading, Inspection, Violation
 from grantry.protocol.record import Assigned, Command, Entry, FileChange, Reported, Started, Turn
 from grantry.store import checks, ledger, library, records, runs
+from tests.support.archives import archive
 from tests.support.city import resource
 from tests.support.library import Town
-from tests.support.archives import archive
 
 EVENTS = [
     Started(),
