@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import uvloop
 
-from hack.bench import comparison, egress, library, litellm, start, streams
+from hack.bench import comparison, egress, library, litellm, plugin, start, streams
 from hack.bench.cluster import new_namespace
 from hack.bench.isolation import enter_private_network
 from hack.bench.report import Table
@@ -29,6 +29,7 @@ SECTIONS: dict[str, Callable[[Postgres, Path], Coroutine[None, None, Table]]] = 
 # Each gets a new namespace of the local cluster. They come last, because even an idle cluster takes CPU.
 CLUSTER_SECTIONS: dict[str, Callable[[str], Table]] = {
     "start": start.measure,
+    "plugin": plugin.measure,
 }
 
 
