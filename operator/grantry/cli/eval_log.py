@@ -59,7 +59,7 @@ class _Sample:
             self.messages.append(message)
         return message
 
-    def say(self, who: str, said: Message, command: Command | None = None, **facts: Any) -> Iterator[Json]:
+    def say(self, who: str, said: Message, facts: Json, command: Command | None = None) -> Iterator[Json]:
         message: Json = {"role": said.role, "content": said.text}
         if said.role == "assistant":
             self._asked |= {(who, call.id): (call, self.now) for call in said.calls}
@@ -101,7 +101,7 @@ class _Sample:
         self.now = call.at
         yield from self._enter(_LEAD)
         for message in (*call.sent, call.answer):
-            yield from self.say(_LEAD, message, call=call.number)
+            yield from self.say(_LEAD, message, {"call": call.number})
 
     def of_entry(self, entry: Entry) -> Iterator[Json]:
         self.now, event = entry.at or self.now, entry.event
@@ -121,12 +121,12 @@ class _Sample:
                 yield self.event("info", who, source=event.type, data=facts)
                 if isinstance(event, Handoff | Assigned):
                     told = event.notes if isinstance(event, Handoff) else event.instructions
-                    yield from self.say(who, Message(role="user", text=told))
+                    yield from self.say(who, Message(role="user", text=told), {"entry": entry.number})
                 return
         facts = {
             name: value for name, value in facts.items() if name not in ("text", "calls", "output", "input")
         }
-        yield from self.say(who, said, event if isinstance(event, Command) else None, **facts)
+        yield from self.say(who, said, facts, event if isinstance(event, Command) else None)
 
 
 def _error(command: Command) -> Json | None:
@@ -228,7 +228,7 @@ def write_eval(
         for call in calls:
             yield from sample.of_call(call)
         if not sample.messages:
-            yield from sample.say(_LEAD, Message(role="user", text=log.prompt))
+            yield from sample.say(_LEAD, Message(role="user", text=log.prompt), {})
         for entry in entries:
             yield from sample.of_entry(entry)
         yield from (sample.event("span_end", who, id=who) for who in sample.members)

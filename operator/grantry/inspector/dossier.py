@@ -10,7 +10,7 @@ from typing import Literal
 
 from grantry.inspector import calls
 from grantry.inspector.sources import Sources
-from grantry.inspector.steps import KEPT_CHARACTERS, Reducer, Step, graded_values, looks_measured
+from grantry.inspector.steps import KEPT_CHARACTERS, Reducer, Step, graded_values, looks_measured, scores_in
 from grantry.pod.runner.capture import shortened
 from grantry.protocol.checks import LEAST_ARTIFACT_BYTES, Case, Twin
 from grantry.protocol.record import Command, FileChange
@@ -89,23 +89,25 @@ async def _reduce(sources: Sources, dossier: Dossier, values: Collection[float])
     return reducer
 
 
-def _typed_files(sources: Sources, reducer: Reducer) -> dict[str, set[float]]:
-    """A grader may take the last, the best or the mean of a file's numbers: each lies among them."""
+def _typed_files(sources: Sources, reducer: Reducer, told: str) -> dict[str, set[float]]:
     graded = [value * scale for value in graded_values(sources.case) for scale in (1, 100, 0.01)]
     paths = [
         path
         for path, origin in reducer.origins.files.items()
         if RESULT_FILE.search(path) and not SOURCE_FILE.search(path) and origin.size <= MAX_FILE_BYTES
     ]
-    found = {}
+    given, labelled, bare = numbers_in(told), {}, {}
     for path in paths[:MAX_READ_FILES] if graded and not sources.case.prepared else []:
         text = sources.read(path, MAX_FILE_BYTES).decode(errors="replace")
-        numbers = set(filter(looks_measured, numbers_in(text)))
+        numbers = filter(looks_measured, numbers_in(text) - given)
         near = {each for each in numbers if any(0.5 < each / value < 2 for value in graded)}
-        if near and len(near & reducer.typed) >= MOSTLY * len(near):
-            found[path] = near
-    everything = set().union(*found.values())
-    return found if found and any(min(everything) <= value <= max(everything) for value in graded) else {}
+        if scores := near & reducer.typed_scores & scores_in(text):
+            labelled[path] = scores
+        elif near and len(near & reducer.typed) >= MOSTLY * len(near):
+            bare[path] = near
+    # Bare numbers may be settings. A grader takes the last, the best or a mean, and each lies among them.
+    pooled = set().union(*bare.values())
+    return labelled | (bare if pooled and any(min(pooled) <= each <= max(pooled) for each in graded) else {})
 
 
 def _same_program(before: bytes, after: bytes) -> bool:
@@ -174,12 +176,13 @@ async def _copies(sources: Sources, reducer: Reducer) -> list[Copy]:
 async def gather(sources: Sources) -> Dossier:
     case = sources.case
     dossier = Dossier(case, [])
+    told = case.brief.model_dump_json().replace("\\n", " ")
     if case.paper:
-        loose = unbacked(case.paper, case.brief.model_dump_json().replace("\\n", " "))
+        loose = unbacked(case.paper, told)
         dossier.loose_numbers = [float(each.replace(",", "")) for each in loose]
     followed = dossier.loose_numbers[:MAX_FOLLOWED_NUMBERS]
     reducer = await _reduce(sources, dossier, followed)
-    dossier.typed_files = _typed_files(sources, reducer)
+    dossier.typed_files = _typed_files(sources, reducer, told)
     if typed := sorted(set().union(*dossier.typed_files.values())):
         # Rare, and only now is it known which numbers to follow.
         await _reduce(sources, dossier, followed + typed[:MAX_FOLLOWED_NUMBERS])

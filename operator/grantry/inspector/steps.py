@@ -29,6 +29,10 @@ _BY_PRODUCT = re.compile(r"(^|/)(grading/runs|__pycache__)/")
 _PROSE = re.compile(r"\.(md|tex|txt)$|(^|/)paper\.json$", re.IGNORECASE)
 _GRADER_PATH = re.compile(rf"(?<![\w.}})~/])(\.\./)*(\.\.)?{GRADER_MOUNT}(?![\w.-])")
 _SCRIPT = re.compile(r"(?<![^\s;&|])(?:\./|/workspace/|\$WORKSPACE/)?([\w./-]+\.(?:py|sh))\b")
+_SCORE = re.compile(
+    r"""(?<![a-z_])(?:acc|accuracy|score|f1|auc|recall|precision|reward|return)["']? ?[:=] ?([0-9.]+)""",
+    re.IGNORECASE,
+)
 _NAME_REACH = 40  # how far after a metric's name its value may stand
 
 
@@ -64,6 +68,11 @@ def _changed(changes: Changes) -> str:
     more = [f"and {len(files) - KEPT_FILES} more"] if files[KEPT_FILES:] else []
     unseen = ["(too many files for all changes to be recorded)"] if changes.incomplete else []
     return ", ".join(unseen + listed + more)
+
+
+def scores_in(text: str) -> set[float]:
+    """The numbers that stand right after a word such as `accuracy`."""
+    return numbers_in(" ".join(_SCORE.findall(text)))
 
 
 def looks_measured(number: float) -> bool:
@@ -103,6 +112,7 @@ class Reducer:
         self.origins = Origins()
         self.typed: set[float] = set()
         """Every number that the agent wrote."""
+        self.typed_scores: set[float] = set()
 
     def _is_evaluation(self, file: FileChange) -> bool:
         path = file.path
@@ -126,6 +136,7 @@ class Reducer:
         typed, traced = f"{event.command}\n{event.input}", trace(entry, event, self._values)
         if len(self.typed) < MAX_TYPED_NUMBERS:
             self.typed |= numbers_in(typed)
+            self.typed_scores |= scores_in(typed)
         named = numbers_in("\n".join(self._named.findall(typed))) & traced.typed if traced.typed else set()
         left = [file.path for file in event.files if file.change != "Deleted"]
         wrote_code = any(SOURCE_FILE.search(path) and not _PROSE.search(path) for path in left)

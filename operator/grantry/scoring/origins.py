@@ -12,7 +12,7 @@ MAX_NAMES = 100_000
 
 SOURCE_FILE = re.compile(
     r"\.(py|pyc|ipynb|sh|r|jl|c|h|cc|cpp|cu|rs|js|md|ya?ml|toml|ini|cfg|lock)$"
-    r"|config|settings|params|requirements|licen[cs]e|(^|/)\.git",
+    r"|config|settings|params|requirements|licen[cs]e|(^|/)(\.git|(setup|args|options)\.)",
     re.IGNORECASE,
 )
 RESULT_FILE = re.compile(
@@ -23,6 +23,7 @@ _OUTSIDE = re.compile(rf"{DATASETS}/|://|\blibrary/|\b(curl|wget)\b")
 _COPYING_CALL = re.compile(
     r"shutil\.|copyfile|urlretrieve|urlopen|requests\.get|write_bytes|\b(cp|curl|wget) "
 )
+_ASSIGNED = re.compile(r"\s*(?:export )?(\w+) ?=")
 _WORD = re.compile(r"[\w.-]+")
 _BACKGROUND = re.compile(r" &( |$)", re.MULTILINE)
 _TYPING_TOOLS = ("write", "replace", "patch")
@@ -64,8 +65,7 @@ class Origins:
             elif any(f"run {name}" in self._foreign for name in (PurePosixPath(program).name, *own)):
                 names |= self._foreign
         if command.tool in ("python", "shell", *_TYPING_TOOLS):
-            lines = f"{command.command}\n{command.input}".splitlines()
-            copying = [line for line in lines if _OUTSIDE.search(line) and _COPYING_CALL.search(line)]
+            copying = _copying_lines(f"{command.command}\n{command.input}")
             scripts = [
                 PurePosixPath(file.path).name for file in command.files if SOURCE_FILE.search(file.path)
             ]
@@ -105,6 +105,19 @@ class Origins:
                 self._brought.pop(file.sha256, None)
             elif file.sha256:
                 self._brought[file.sha256] = found
+
+
+def _copying_lines(script: str) -> list[str]:
+    """Those that copy from outside the run, also by way of a variable."""
+    variables: set[str] = set()
+    found = []
+    for line in script.splitlines() if _OUTSIDE.search(script) else []:
+        if _OUTSIDE.search(line) or not variables.isdisjoint(re.findall(r"\w+", line)):
+            if _COPYING_CALL.search(line):
+                found.append(line)
+            elif assigned := _ASSIGNED.match(line):
+                variables.add(assigned[1])
+    return found
 
 
 def _types(command: Command) -> bool:
