@@ -71,6 +71,18 @@ def install_venv() -> None:
     install_once(VENV, [pins, ROOT / "pyproject.toml"], "Grantry and its Python dependencies", install)
 
 
+def install_apart(name: str, title: str, *options: str) -> Path:
+    """Install requirements/NAME.txt into an environment of its own, for what would not go with our pins."""
+    home, pins = TOOLS / name, REQUIREMENTS / f"{name}.txt"
+
+    def install() -> None:
+        run(UV, "venv", "--clear", "--python", TOOLS / "base/bin/python", home)
+        run(UV, "pip", "install", "--python", home, *options, "-r", pins)
+
+    install_once(home, [pins], title, install)
+    return home
+
+
 def main() -> None:
     install_installers()
     install_conda("base")

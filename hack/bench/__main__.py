@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import uvloop
 
-from hack.bench import comparison, egress, library, litellm, plugin, start, streams
+from hack.bench import comparison, egress, library, litellm, plugin, recording, start, streams
 from hack.bench.cluster import new_namespace
 from hack.bench.isolation import enter_private_network
 from hack.bench.report import Table
@@ -25,6 +25,7 @@ SECTIONS: dict[str, Callable[[Postgres, Path], Coroutine[None, None, Table]]] = 
     "streams": streams.measure,
     "egress": egress.measure,
     "library": library.measure,
+    "recording": recording.measure,
 }
 # Each gets a new namespace of the local cluster. They come last, because even an idle cluster takes CPU.
 CLUSTER_SECTIONS: dict[str, Callable[[str], Table]] = {

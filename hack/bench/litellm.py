@@ -7,8 +7,7 @@ from pathlib import Path
 from hack.bench.processes import Server, serving
 from hack.bench.stand_ins import MODEL
 from hack.layout import REQUIREMENTS, TOOLS
-from hack.shell import run
-from hack.toolchain import UV, install_once
+from hack.toolchain import install_apart
 
 KEY = "sk-bench-4f9d2c7a1e6b8035"
 _HOME, _PINS = TOOLS / "litellm", REQUIREMENTS / "litellm.txt"
@@ -19,11 +18,7 @@ def version() -> str:
 
 
 def install() -> None:
-    def into_its_own_environment() -> None:
-        run(UV, "venv", "--clear", "--python", TOOLS / "base/bin/python", _HOME)
-        run(UV, "pip", "install", "--python", _HOME, "--compile-bytecode", "-r", _PINS)
-
-    install_once(_HOME, [_PINS], "LiteLLM", into_its_own_environment)
+    install_apart("litellm", "LiteLLM", "--compile-bytecode")
 
 
 def proxy(folder: Path, upstream: str) -> AbstractAsyncContextManager[Server]:
