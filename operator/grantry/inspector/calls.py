@@ -25,6 +25,8 @@ def _command(call: ToolCall, output: str) -> Command:
     text = _first_text(arguments, "content", "new_string", "input")
     if call.name.lower() in _LOOKING:
         return Command(tool="read", command=path, output=output)
+    if call.name.lower() in ("task", "agent"):  # a helper, whose own calls are in the transcript too
+        return Command(tool="delegate", command="")
     if patched := _PATCHED.findall(text):
         command, paths = Command(tool="patch", command="", input=text), patched
     elif script:

@@ -3,10 +3,13 @@
 import re
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+from typing import Literal
 
 from grantry.protocol.mounts import DATASETS
 from grantry.protocol.record import Changes, Command, FileChange
 from grantry.scoring.commands import CARRIERS, command_lines, only_moves, runs_program
+
+type Way = Literal["copied", "typed"]
 
 MAX_NAMES = 100_000
 
@@ -34,8 +37,8 @@ class Origin:
     entry: int
     size: int
     sha256: str | None
-    brought: bool
-    """Copied from outside the run, or typed."""
+    brought: Way | None
+    """Copied means from outside the run. Unset if it was made there."""
     singled_out: bool
     """The command that brought it named it."""
     seconds: float
@@ -46,7 +49,8 @@ class Origins:
     def __init__(self) -> None:
         self.files: dict[str, Origin] = {}
         """Those that the run made or changed, and has not deleted."""
-        self._foreign: set[str] = set()  # names in commands that reached outside, and scripts that do
+        self._foreign: set[str] = set()  # names in commands that reached outside
+        self._copiers: set[str] = set()  # scripts that do
         self._brought: dict[str | None, Origin] = {}
         self._seconds = 0.0
         self._jobs = 0  # programs under way, whose files are listed with whichever entry comes next
@@ -55,14 +59,11 @@ class Origins:
         """The names in those parts of the command that copy from outside the run."""
         names: set[str] = set()
         for program, *arguments in command_lines(command):
-            own = {
-                PurePosixPath(word.lstrip("<>")).name for word in arguments if not word.startswith("-")
-            } - {""}
-            if program in CARRIERS and (
-                own & self._foreign or any(map(_OUTSIDE.search, (program, *arguments)))
-            ):
+            own = {PurePosixPath(word.lstrip("<>")).name for word in arguments if word[:1] != "-"} - {""}
+            outside = own & self._foreign or any(map(_OUTSIDE.search, (program, *arguments)))
+            if program in CARRIERS and outside:
                 names |= own
-            elif any(f"run {name}" in self._foreign for name in (PurePosixPath(program).name, *own)):
+            elif runs_program(command) and (own | {PurePosixPath(program).name}) & self._copiers:
                 names |= self._foreign
         if command.tool in ("python", "shell", *_TYPING_TOOLS):
             copying = _copying_lines(f"{command.command}\n{command.input}")
@@ -70,7 +71,8 @@ class Origins:
                 PurePosixPath(file.path).name for file in command.files if SOURCE_FILE.search(file.path)
             ]
             if copying and (scripts or command.tool == "python" or not names):
-                names |= {*_WORD.findall("\n".join(copying)), *(f"run {name}" for name in scripts)}
+                names.update(_WORD.findall("\n".join(copying)))
+                self._copiers.update(scripts)
         if len(self._foreign) < MAX_NAMES:
             self._foreign |= names
         return names
@@ -93,8 +95,8 @@ class Origins:
             if not program and (earlier := self._brought.get(file.sha256)):  # renamed, copied or touched
                 return replace(earlier, singled_out=earlier.singled_out or named)
             copied = not names.isdisjoint(path.parts) if mixed else bool(names)
-            brought = copied or path.name in typed_names
-            return Origin(entry, file.size, file.sha256, brought, named, self._seconds)
+            way: Way | None = "copied" if copied else "typed" if path.name in typed_names else None
+            return Origin(entry, file.size, file.sha256, way, named, self._seconds)
 
         for file in event.files:
             if file.change == "Deleted":
