@@ -71,6 +71,9 @@ CASES = {
     ],
     "GrantryCallStalled": [
         ("it needs a person", call("BadAnswer", "Stalled"), 10),
+        ("it is only busy", call(), None),
+    ],
+    "GrantryCallIdle": [
         ("it never opens", [*city(), call("InsufficientCredit")[0]], 60),
         ("its runs get no node", [*city(), *call()], 60),
         ("its run is long", [*call(), series("call_pods", 1, call="thrift")], None),

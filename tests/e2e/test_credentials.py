@@ -184,6 +184,15 @@ def test_workloads_stay_in_the_namespaces_made_for_runs(cluster, home, runs, wid
             change()
 
 
+def test_the_setup_hook_makes_only_its_two_secrets(cluster, widened):
+    setup = widened(cluster.system, f"{SYSTEM_NAMESPACE}:grantry-setup")
+    with pytest.raises(KubectlError, match="already exists"):  # which comes after admission
+        setup.create(manifest("Secret", "grantry-postgresql"))
+    for actor, name in ((setup, "another"), (widened(cluster.system, CONTROLLER), "grantry-postgresql")):
+        with pytest.raises(KubectlError, match=BY_POLICY):
+            actor.create(manifest("Secret", name))
+
+
 def test_volumes_are_only_the_charts_datasets_read_only(cluster, widened, tmp_path):
     nfs = {"server": "files.test", "path": "/it's"}
     csi = {"driver": "store.test", "volumeHandle": "corpus", "volumeAttributes": {"bucket": "corpus"}}

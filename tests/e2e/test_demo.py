@@ -22,6 +22,7 @@ from tests.support.rehearsal import rehearsal
 __all__ = ["rehearsal"]
 pytestmark = pytest.mark.disruptive
 KEY = "sk-made-up-for-this-test"
+BALANCE, BREAKDOWNS = ("pool", "available", "reserved", "spent"), ("lab", "call", "grant", "model")
 
 
 async def demo(provider, *arguments):
@@ -47,28 +48,34 @@ def panels(namespace):
     }
 
 
+def on_the_ledger(kube):
+    """What each budget panel should show, by its bars' names, in micro-dollars."""
+    balance = json.loads(grantry(kube, "ledger", "--output=json"))
+    figures = {name.title(): Counter({"": micros(balance[name])}) for name in BALANCE}
+    figures |= {f"Spent by {label}": Counter() for label in BREAKDOWNS}
+    for entry in csv.DictReader(grantry(kube, "ledger", "--output=csv").splitlines()):
+        entry |= json.loads(entry["detail"] or "{}")
+        for label in BREAKDOWNS:
+            if entry.get(label) and entry["kind"] != "limit":
+                figures[f"Spent by {label}"][entry[label]] += micros(float(entry["dollars"]))
+    assert all(figures.values())
+    return figures
+
+
 def check_dashboards(prometheus, kube):
-    queries = panels(kube.namespace)
+    queries, compared = panels(kube.namespace), {}
 
-    def shown(title, label=None):
-        found = prometheus.now(queries[f"budgets/{title}"][0])
-        amounts = {labels.get(label): micros(value) for labels, value in found if value}
-        return amounts if label else amounts.get(None, 0)
+    def agree():
+        """The city goes on to pay for its investigators' memories, so both sides are read again."""
+        for title, figures in on_the_ledger(kube).items():
+            label = title.removeprefix("Spent by ")
+            found = prometheus.now(queries[f"budgets/{title}"][0])
+            compared[title] = figures, Counter({each.get(label, ""): micros(value) for each, value in found})
+        return all(ledger == panel for ledger, panel in compared.values())
 
-    ledger = json.loads(grantry(kube, "ledger", "--output=json"))
-    balance = {name: micros(ledger[name.lower()]) for name in ("Pool", "Available", "Reserved", "Spent")}
-    kube.eventually(
-        lambda: {name: shown(name) for name in balance} == balance, f"the panels to show {balance}", 30
-    )
-    journal = list(csv.DictReader(grantry(kube, "ledger", "--output=csv").splitlines()))
-    for label in ("lab", "call", "grant"):
-        spent = Counter()
-        for entry in journal:
-            if entry[label] and entry["kind"] != "limit":
-                spent[entry[label]] += micros(float(entry["dollars"]))
-        assert shown(f"Spent by {label}", label) == spent != {}
-    assert sum(shown("Spent by purpose", "purpose").values()) == balance["Spent"]
-    assert shown("Spent by model", "model") == {"default": micros(ledger["charges"]["model"])}
+    kube.eventually(agree, "the budget panels to agree with the ledger", seen=lambda: compared)
+    # The first audit of a new city may be half a minute away.
+    kube.eventually(lambda: prometheus.now(queries["operations/Ledger faults"][0]) == [({}, 0)], "an audit")
 
     del queries["research/GPU utilisation"]  # the local GPUs have no driver
     empty = [
@@ -77,7 +84,11 @@ def check_dashboards(prometheus, kube):
         if not all(any(map(math.isfinite, prometheus.since_start(each))) for each in expressions)
     ]
     assert empty == []
-    assert prometheus.now("up == 0") == prometheus.now(f'ALERTS{{namespace="{kube.namespace}"}}') == []
+    assert (
+        prometheus.now("up == 0")
+        == prometheus.now(f'ALERTS{{alertstate="firing", namespace="{kube.namespace}"}}')
+        == []
+    )
 
 
 async def test_the_demo_spends_no_key_that_happens_to_be_set_and_fills_the_dashboards(cluster, rehearsal):

@@ -28,6 +28,7 @@ def prometheus_pod(name, files, *command, **container):
     with exclusively("images"):
         image = images.provide_one("prometheus", recipe)
     mounts = [{"name": "files", "mountPath": "/files"}]
+    container["resources"] = {"requests": {"cpu": "50m"}}  # a share of a busy CPU
     found = pod(name, *command, image=image, volumeMounts=mounts, workingDir="/files", **container)
     found["spec"]["volumes"] = [{"name": "files", "configMap": {"name": name}}]
     return config_map(name, files), found

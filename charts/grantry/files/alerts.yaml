@@ -53,7 +53,7 @@ groups:
           summary: The call {{ $labels.namespace }}/{{ $labels.call }} needs a person.
           description: Run `kubectl grantry why call/{{ $labels.call }} -n {{ $labels.namespace }}`.
 
-      - alert: GrantryCallStalled
+      - alert: GrantryCallIdle
         # A call may wait for people's proposals, and a suspended city is meant to wait.
         expr: >-
           max by (namespace, city, call) (grantry_call_state{state="Reconciling", reason!="AwaitingAnswers"})
