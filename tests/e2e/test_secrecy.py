@@ -20,7 +20,7 @@ READER = f"""
 import json, os, urllib.error, urllib.request
 base = os.environ["OPENAI_BASE_URL"].removesuffix("/v1")
 def get(path, body=None):
-    headers = {{"Authorization": "Bearer " + os.environ["OPENAI_API_KEY"], "Content-Type": "application/json"}}
+    headers = {{"x-api-key": os.environ["OPENAI_API_KEY"], "Content-Type": "application/json"}}
     try:
         return urllib.request.urlopen(urllib.request.Request(base + path, body, headers)).read().decode()
     except urllib.error.HTTPError as error:

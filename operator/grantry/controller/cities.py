@@ -19,6 +19,8 @@ from grantry.protocol.memory import CONFERENCE_ERRAND
 from grantry.store import cities, ledger
 from grantry.store.errands import account_name
 
+_HINDRANCES = ("InsufficientCredit", "ModelUnavailable")
+
 
 async def _pool(world: World, city: City) -> int:
     """The mayor's figure, or what the namespace's maxPool leaves of it."""
@@ -63,6 +65,8 @@ def _readiness(world: World, city: City, treasury: cities.Treasury) -> Readiness
     ]
     notes = [f"Suspended until the pool covers them: {listing(waiting)}."] * bool(waiting)
     notes += [f"Suspended because their objects are gone: {listing(orphans)}."] * bool(orphans)
+    between_calls = (world.affairs.get(key) for key in affairs.keys(city.namespace, city.name))
+    notes += [each.message for each in between_calls if each and each.reason in _HINDRANCES]
     if treasury.pool < micros(city.spec.pool):
         notes.insert(0, f"The namespace's maxPool limits the pool to {printed(treasury.pool)}.")
     if city.spec.suspend:

@@ -88,7 +88,7 @@ class _Session:
         each, presenting = micros(city.spec.conferences.budget), conference.stage == "Presenting"
         labs = world.cache.labs.under(city.namespace, city.name)
         budget = each * (conference.papers + sum(len(lab.spec.investigators) for lab in labs))
-        errand = errands.Errand(conference.errand, self.key, budget, each)
+        errand = errands.Errand(conference.errand, self.key, budget, each, str(city.metadata.generation))
         progress = await errands.run(world, city, errand, self._talks if presenting else self._readings)
         if progress.waiting:
             return progress.waiting

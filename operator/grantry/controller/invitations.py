@@ -1,44 +1,36 @@
 """Gathers what each invited investigator reads, and asks for its answer."""
 
-import asyncio
-import logging
-import time
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-import openai
+from openai import AsyncOpenAI
 
 from grantry.api.call import Call
 from grantry.api.city import City
 from grantry.api.lab import Lab
 from grantry.controller.deliberator import Question, Saver
+from grantry.controller.literature import Librarian
 from grantry.controller.once import Once
 from grantry.controller.world import World
-from grantry.deliberation.invitation import Invitation, Shelf, literature_query
+from grantry.deliberation.invitation import Invitation, Shelf
 from grantry.deliberation.questions import Announcement
 from grantry.lifecycle.calls import Invitee
-from grantry.llm.structured import BadAnswerError
 from grantry.money.accounts import Account
 from grantry.money.prices import price_list
 from grantry.protocol.library import MAX_RESULTS, Listing
 from grantry.protocol.memory import Memory, Page
 from grantry.protocol.plans import Snapshot
-from grantry.protocol.search import Hit, Hits, RuledQuery
+from grantry.protocol.search import Hit
 from grantry.society.awards import Applicant
 from grantry.society.decisions import Submission
 from grantry.society.memory import ENTRIES_SHOWN, PAPERS_A_LIST, worth_testing
 from grantry.store import calls, conferences, library, memory
 from grantry.store.library import Viewer
 
-log = logging.getLogger(__name__)
-
-_SEARCHES_AT_ONCE = 2  # all of a cluster's searches share the service's rate limit
-_SEARCHING_SECONDS = 60  # after which the labs that have not had a turn decide without
-
 
 @dataclass
 class Invitations:
-    """Make one for a batch of questions: what a lab reads is fetched once for all its investigators."""
+    """Make one for a batch of questions. What a lab reads is fetched once, for it and its `replace`d copies."""
 
     world: World
     call: Call
@@ -49,8 +41,6 @@ class Invitations:
     most: int  # that a proposal may cost
     terms: str  # how the call is decided, in our own words
     _once: Once = field(default_factory=Once)
-    _searching: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_SEARCHES_AT_ONCE))
-    _began: float = field(default_factory=time.monotonic)
 
     async def _common_reading(self) -> tuple[list[Listing], list[Listing]]:
         """What the call cites, and the newest published papers."""
@@ -84,35 +74,20 @@ class Invitations:
         to_test = shelf.to_test if invitee.investigator.role == "Skeptic" else []
         return recalled, replace(shelf, to_test=to_test, related=shelf.related + remembered)
 
-    async def _literature(self, client: openai.AsyncOpenAI, model: str, lab: Lab) -> list[Hit]:
-        world, task = self.world, self.snapshot.task
-        rules = RuledQuery(query="-", city=self.snapshot.network, task=task.network if task else None)
-        closed = "None" in (rules.city.access, rules.task and rules.task.access)
-        if closed or not (self.city.spec.memory.literature and world.settings.search.semantic_scholar):
+    async def _literature(self, client: AsyncOpenAI, model: str, lab: Lab) -> list[Hit]:
+        async def hire() -> Librarian:
+            return Librarian(self.world, self.account.id, self.announcement, self.snapshot)
+
+        if not self.city.spec.memory.literature:
             return []
-        async with world.deliberator.reading:
-            if hits := await memory.literature(world.db, self.account.id, lab.name):
-                return hits.results
-        try:
-            rules.query = await literature_query(client, model, self.announcement, lab.spec.mandate)
-            async with self._searching:
-                if time.monotonic() - self._began > _SEARCHING_SECONDS:
-                    return []
-                found = await client.post("/search/literature", body=rules.to_json(), cast_to=object)
-        except (BadAnswerError, openai.APIStatusError) as error:
-            # If money or the model is the cause, the question itself now fails too, and the call says so.
-            log.warning("%s/%s has no literature for %s: %s", lab.namespace, lab.name, self.call.name, error)
-            return []
-        hits = Hits.model_validate(found)
-        await memory.keep_literature(world.db, self.account.id, lab.name, hits)
-        return hits.results
+        return await (await self._once("librarian", hire)).look_up(client, model, lab)
 
     def question(self, applicant: Applicant, invitee: Invitee, name: str) -> Question:
         """Its answer is saved as the Proposal `name`."""
         world = self.world
         model = world.investigator_model(self.city)
 
-        async def ask(client: openai.AsyncOpenAI) -> Saver:
+        async def ask(client: AsyncOpenAI) -> Saver:
             search = partial(self._literature, client, model, invitee.lab)
             literature = await self._once(("literature", applicant.lab), search)
             recalled, shelf = await self._reading(applicant, invitee)

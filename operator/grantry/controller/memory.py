@@ -28,7 +28,7 @@ def _update(
             recalled = await memory.recall(world.db, city_id, who, Page(limit=ENTRIES_SHOWN))
         news = [entry for entry in recalled.record if not entry.learned]
         knowledge = await learning.revise(client, model, resident, recalled.knowledge, news)
-        return partial(memory.revise, world.db, city_id, who, [*due, *(each.id for each in news)], knowledge)
+        return partial(memory.revise, world.db, city_id, who, due, [each.id for each in news], knowledge)
 
     return Question(_question_id(who, due), model, ask)
 

@@ -64,13 +64,19 @@ async def pass_over(db: Reader, entries: list[int]) -> None:
     await db.execute("update record_entries set state = 'Kept' where id = any($1) and state = 'Due'", entries)
 
 
-async def revise(db: Reader, city_id: int, who: Applicant, entries: list[int], knowledge: str) -> None:
+async def revise(
+    db: Reader, city_id: int, who: Applicant, outcomes: list[int], shown: list[int], knowledge: str
+) -> None:
+    """Of a long backlog of outcomes, only the newest are shown and learned."""
     await db.execute(
-        """with learned as (update record_entries set state = 'Learned' where id = any($4))
+        """with learned as (
+               update record_entries set state = case when id = any($4) then 'Learned' else 'Kept' end
+               where id = any($4) or id = any($6)
+           )
            insert into knowledge_bases as k (city_id, lab, investigator, knowledge, revised_at)
            values ($1, $2, $3, $5, now()) on conflict (city_id, lab, investigator)
            do update set knowledge = $5, revised_at = now(), problem = null, updates = k.updates + 1""",
-        *(city_id, who.lab, who.investigator, entries, storable(knowledge)),
+        *(city_id, who.lab, who.investigator, shown, storable(knowledge), outcomes),
     )
 
 

@@ -94,6 +94,7 @@ async def test_nothing_is_published_while_it_waits_and_a_withdrawn_paper_comes_l
     society.apply(city(asked, pool=0), *LABS)
     waiting = await society.shows("conferences", "InsufficientCredit")
     assert waiting.in_session and "Conference 1 is presenting" in waiting.message
+    assert waiting.message in society.city.message
     assert not await published(society) and not society.requests
 
     await society.town.decide("deep", False)
