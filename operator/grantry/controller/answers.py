@@ -29,14 +29,14 @@ async def _invite(hearing: Hearing, applicants: list[Applicant]) -> None:
         raise Blocked("BudgetTooSmall", message, stalled=True)
 
     @cache
-    def invitations(handicap: float) -> Invitations:
-        told = terms(call.spec, hearing.review, handicap)
-        return Invitations(world, call, hearing.city, account, snapshot, hearing.announcement, most, told)
+    def told(handicap: float) -> str:
+        return terms(call.spec, hearing.review, handicap)
 
+    batch = Invitations(world, call, hearing.city, account, snapshot, hearing.announcement, most)
     names = names_for(call, hearing.record, hearing.invited, applicants)
     await hearing.put(
         [
-            invitations(hearing.record.handicaps.get(each, 0)).question(each, hearing.invited[each], name)
+            batch.question(each, hearing.invited[each], name, told(hearing.record.handicaps.get(each, 0)))
             for each, name in names.items()
         ]
     )

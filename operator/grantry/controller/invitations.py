@@ -1,7 +1,7 @@
 """Gathers what each invited investigator reads, and asks for its answer."""
 
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 
 from openai import AsyncOpenAI
 
@@ -20,7 +20,6 @@ from grantry.money.prices import price_list
 from grantry.protocol.library import MAX_RESULTS, Listing
 from grantry.protocol.memory import Memory, Page
 from grantry.protocol.plans import Snapshot
-from grantry.protocol.search import Hit
 from grantry.society.awards import Applicant
 from grantry.society.decisions import Submission
 from grantry.society.memory import ENTRIES_SHOWN, PAPERS_A_LIST, worth_testing
@@ -30,7 +29,7 @@ from grantry.store.library import Viewer
 
 @dataclass
 class Invitations:
-    """Make one for a batch of questions. What a lab reads is fetched once, for it and its `replace`d copies."""
+    """Make one for a batch of questions: what a lab reads is fetched once for all its investigators."""
 
     world: World
     call: Call
@@ -39,7 +38,6 @@ class Invitations:
     snapshot: Snapshot
     announcement: Announcement
     most: int  # that a proposal may cost
-    terms: str  # how the call is decided, in our own words
     _once: Once = field(default_factory=Once)
 
     async def _common_reading(self) -> tuple[list[Listing], list[Listing]]:
@@ -74,29 +72,26 @@ class Invitations:
         to_test = shelf.to_test if invitee.investigator.role == "Skeptic" else []
         return recalled, replace(shelf, to_test=to_test, related=shelf.related + remembered)
 
-    async def _literature(self, client: AsyncOpenAI, model: str, lab: Lab) -> list[Hit]:
-        async def hire() -> Librarian:
-            return Librarian(self.world, self.account.id, self.announcement, self.snapshot)
+    @cached_property
+    def _librarian(self) -> Librarian:
+        return Librarian(self.world, self.account.id, self.announcement, self.snapshot)
 
-        if not self.city.spec.memory.literature:
-            return []
-        return await (await self._once("librarian", hire)).look_up(client, model, lab)
-
-    def question(self, applicant: Applicant, invitee: Invitee, name: str) -> Question:
+    def question(self, applicant: Applicant, invitee: Invitee, name: str, terms: str) -> Question:
         """Its answer is saved as the Proposal `name`."""
         world = self.world
         model = world.investigator_model(self.city)
 
         async def ask(client: AsyncOpenAI) -> Saver:
-            search = partial(self._literature, client, model, invitee.lab)
-            literature = await self._once(("literature", applicant.lab), search)
+            search = partial(self._librarian.look_up, client, model, invitee.lab)
+            wanted = self.city.spec.memory.literature
+            literature = await self._once(("literature", applicant.lab), search) if wanted else []
             recalled, shelf = await self._reading(applicant, invitee)
             answer = await Invitation(
                 call=self.announcement,
                 horizon=self.call.spec.horizon,
                 prices=price_list(self.snapshot, world.settings),
                 most=self.most,
-                terms=self.terms,
+                terms=terms,
                 who=invitee,
                 memory=recalled,
                 shelf=shelf,

@@ -32,9 +32,9 @@ async def invite(society, work=None, call_id=None, **spec):
     async with ledger.locked(society.pool, society.town.id) as db:
         await ledger.resize_purse(db, purse.id, 10**7)
     told = Announcement(None, call.spec.brief, None)
-    batch = Invitations(world, call, society.city, account, work or snapshot(), told, 10**7, "")
+    batch = Invitations(world, call, society.city, account, work or snapshot(), told, 10**7)
     residents = affairs.residents(world, society.city)
-    questions = [batch.question(who, invitee, who.investigator) for who, invitee in residents.items()]
+    questions = [batch.question(who, invitee, who.investigator, "") for who, invitee in residents.items()]
     await world.deliberator.put(Payer(Key(affairs.MEMORY, "", ""), call_id, purse.id, ""), questions)
     await society.until(lambda: not world.deliberator.asking(call_id))
     assert len((await calls.load(society.pool, call_id)).submissions) == len(residents)
