@@ -9,6 +9,7 @@ from grantry.controller import queue
 from grantry.controller.metrics.families import FAMILIES
 from grantry.egress import guard
 from grantry.gateway import metrics as gateway
+from grantry.gateway import tracing
 
 type Row = tuple[str, str, tuple[str, ...], str]
 
@@ -28,7 +29,7 @@ def catalogue() -> dict[str, list[Row]]:
             (each.name, each.type, each.labels, each.meaning) for each in FAMILIES
         ],
         "Controller": list(_declared(queue)),
-        "Gateway": list(_declared(gateway)),
+        "Gateway": [*_declared(gateway), *_declared(tracing)],
         "Egress proxy": list(_declared(guard)),
     }
 
