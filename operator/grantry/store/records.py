@@ -83,11 +83,6 @@ async def funding(connection: Connection | Pool, run_id: int) -> tuple[Snapshot,
     return Snapshot.model_validate(row["snapshot"]), RunPlan.model_validate(row["plan"])
 
 
-async def blob(connection: Connection | Pool, digest: str) -> bytes:
-    data: bytes = await connection.fetchval("select data from blobs where hash = $1", digest)
-    return data
-
-
 async def left(connection: Connection | Pool, purse_id: int, attempt_id: int) -> Allowance:
     row = await connection.fetchrow(
         """select greatest(0, credit_limit - spent) as credit, held,

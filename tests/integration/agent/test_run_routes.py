@@ -10,7 +10,7 @@ from grantry.agent.volume import Volume
 from grantry.pod.gateway import RefusedError
 from grantry.protocol.brief import ALLOWANCE_PATH, BRIEF_PATH, CONCLUSION_PATH, STARTER_PATH, Allowance, Brief
 from grantry.protocol.outcomes import Conclusion
-from grantry.protocol.record import MAX_ENTRY_BYTES, RECORD_PATH, Entry, Note, RecordPage
+from grantry.protocol.record import INHERIT_PATH, MAX_ENTRY_BYTES, RECORD_PATH, Entry, Note, RecordPage
 from grantry.store import records
 from tests.support.launches import WITHHELD, snapshot, task
 
@@ -48,7 +48,8 @@ async def test_only_the_agents_token_writes_and_the_sandboxs_opens_nothing(world
         other = await world.client(f"run-{scope}")
         assert await refusal(other.post(RECORD_PATH, note(2))) == 403
         assert await refusal(other.post(CONCLUSION_PATH, Conclusion(stop="Finished"))) == 403
-        for path in (BRIEF_PATH, STARTER_PATH, ALLOWANCE_PATH):
+        assert await refusal(other.request("POST", INHERIT_PATH)) == 403
+        for path in (BRIEF_PATH,) if scope == "inspector" else (BRIEF_PATH, STARTER_PATH, ALLOWANCE_PATH):
             assert await refusal(other.request("GET", path)) == 403
         if scope == "sandbox":
             assert await refusal(other.request("GET", RECORD_PATH)) == 403
