@@ -67,8 +67,8 @@ class Invitation:
             "literature": [shown_hit(hit) for hit in self.literature],
         }
         labs = {paper["name"]: paper.get("lab") for papers in library.values() for paper in papers}
-        others = tuple(name for name, lab in labs.items() if lab != self.who.lab.name)
-        shape = response_citing(tuple(labs), others)
+        names = tuple(sorted(labs))  # so that those who are shown the same papers share a schema
+        shape = response_citing(names, tuple(name for name in names if labs[name] != self.who.lab.name))
         response = await ask(
             client, model, messages("investigator", told), shape, max_tokens=_RESPONSE_TOKENS
         )
