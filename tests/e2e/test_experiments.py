@@ -114,3 +114,8 @@ def test_three_forms_then_a_rescoring_an_adoption_and_the_measures(kube, tmp_pat
     )
     scored = kube.wait("proposal", "again", "Scored")["status"]
     assert [each["judge"] for each in scored["reviews"]] == ["method", "nerve"] and scored["handicap"] == 4
+
+    # A call cannot take away the lottery that goes with the city's visible reputation.
+    kube.patch("call", "next", {"spec": {"review": {"lotteryBand": 0}}})
+    kube.patch("city", the.CITY, {"spec": {"review": {"reputation": "Visible", "lotteryBand": 5}}})
+    kube.wait("call", "next", because("LotteryRequired"))

@@ -9,12 +9,14 @@ import click
 from grantry.api.call import Call, ErrandStatus
 from grantry.api.city import City
 from grantry.api.review import Rescore
+from grantry.cli.amounts import amount
 from grantry.cli.errors import PluginError
 from grantry.cli.measures import UNDEFINED, figure
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, money, note, say, table
 from grantry.cli.panels import MAX_FILE, as_patch, panel_in_file, panel_in_paper
 from grantry.cli.session import Session
+from grantry.money.amounts import dollars
 from grantry.protocol.library import CITY_PAPER_PATH, Article
 from grantry.protocol.rescoring import RESCORING_PATH, Rescoring
 
@@ -93,7 +95,7 @@ def _print(found: Rescoring) -> None:
 @click.argument("call")
 @click.option("--panel", "file", type=click.File("rb"), help="YAML with `judges`, as in a City's review.")
 @click.option("--paper", metavar="NAME", help="A paper that proposes a panel, in a fenced YAML block.")
-@click.option("--budget", type=float, help="Dollars for all of this call's rescorings, from the pool.")
+@click.option("--budget", type=amount, help="Dollars for all of this call's rescorings, from the pool.")
 @click.option("--last", is_flag=True, help="Show the last rescoring. It costs nothing and edits nothing.")
 @click.option(
     "--save", type=click.Path(dir_okay=False, path_type=Path), help="Write the panel as a City patch."
@@ -104,7 +106,7 @@ def command(
     call: str,
     file: BinaryIO | None,
     paper: str | None,
-    budget: float | None,
+    budget: int | None,
     last: bool,
     save: Path | None,
 ) -> None:
@@ -120,8 +122,8 @@ def command(
         raise PluginError(f"The call {call} has made no award yet. Until it has, edit its spec.review.")
     if not last:
         earlier = awarded.spec.rescore
-        budget = earlier.budget if budget is None and earlier else budget
-        panel = Rescore(**dict(_panel(session, awarded, file, paper)) | {"budget": budget})
+        most = (earlier.budget if earlier else None) if budget is None else dollars(budget)
+        panel = Rescore(**dict(_panel(session, awarded, file, paper)) | {"budget": most})
         if (status := _ask(session, call, panel)).reason != "Done":
             raise PluginError(f"{status.message}\nThe request stands: run this again to see how it ends.")
         note(f"Rescoring this call has cost {money(status.spent)} in all.")

@@ -1,5 +1,7 @@
 """The Call reconciler: open, hear, fund, complete."""
 
+import asyncio
+
 from grantry.api.call import Call
 from grantry.api.city import City
 from grantry.api.grant import Grant
@@ -106,6 +108,7 @@ async def _hear(
     hearing = Hearing(
         world, call, city, account, purse, snapshot, record, asking, invited, submissions, bad_citations
     )
+    await asyncio.to_thread(lambda: hearing.standings)  # thousands of proposals take about a second
     step = review_proposals if closed else take_plan if call.spec.form == "Planner" else take_answers
     try:
         return await step(hearing)
@@ -204,5 +207,5 @@ async def reconcile(world: World, key: Key) -> None:
     status = await call_status(world, call, progress)
     otherwise = TOO_LATE if status.awarded_at else _NOT_OPEN if status.phase == "Pending" else None
     await proposals.show(world, call, progress.decisions, otherwise)
-    errands = await hindsight.pursue(world, call, progress.record, completed=status.phase == "Completed")
+    errands = await hindsight.pursue(world, call, progress.record, status.phase)
     await report(world, call, status.model_copy(update=errands), readiness)

@@ -105,7 +105,7 @@ async def _review_papers(
 
 
 async def pursue(
-    world: World, call: Call, record: calls.CallRecord | None, *, completed: bool
+    world: World, call: Call, record: calls.CallRecord | None, phase: str | None
 ) -> dict[str, Any]:
     """The fields `rescore` and `paper_review` of the call's status."""
     spec, city = call.spec, world.cache.cities.get(call.namespace, call.spec.city)
@@ -113,9 +113,9 @@ async def pursue(
     if not city:
         message = f"There is no City {spec.city} in this namespace."
         return dict.fromkeys(wanted, ErrandStatus(reason="CityNotFound", message=message))
-    statuses = dict.fromkeys(wanted, ErrandStatus(reason="TooSoon", message="Waits for the call to get on."))
+    statuses = dict.fromkeys(wanted, ErrandStatus(reason="TooSoon", message=f"The call is still {phase}."))
     if record and record.awarded_at and spec.rescore:
         statuses["rescore"] = await _rescore(world, city, call, record, spec.rescore)
-    if record and completed and spec.paper_review:
+    if record and phase == "Completed" and spec.paper_review:
         statuses["paper_review"] = await _review_papers(world, city, call, record, spec.paper_review)
     return statuses

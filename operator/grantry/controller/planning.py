@@ -23,7 +23,7 @@ _PLANNING = Readiness("Reconciling", "Planning", "The planner is assigning the w
 
 def _round(hearing: Hearing, roster: list[Applicant], left: int) -> Question:
     world, spec, account, record = hearing.world, hearing.call.spec, hearing.account, hearing.record
-    model = hearing.city.spec.models.investigator or world.settings.default_model
+    model = world.investigator_model(hearing.city)
     names = names_for(hearing.call, record, hearing.invited, roster)
     members = {str(each): each for each in roster}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 from grantry.api.call import Form
@@ -26,7 +27,7 @@ class Submission:
     def limits(self) -> Limits:
         return self.answer.limits or Limits()
 
-    @property
+    @cached_property
     def words(self) -> frozenset[str]:
         """What makes it the same work as another. A declared replication is meant to repeat one."""
         return frozenset() if self.answer.verifies else words_of(self.answer)

@@ -16,7 +16,7 @@ _FILLER = frozenset(
         "their them then these this to we which will with"
     )
 )
-_RARE_WORDS_SHARED = 4
+_RARE_WORDS_SHARED = 16  # more lengthens the index a little, and spares many comparisons
 
 
 def words_of(answer: Answer) -> frozenset[str]:

@@ -9,7 +9,7 @@ from grantry.society.duplicates import Shelf, jaccard, resemblances, words_of
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
-@given(st.randoms(use_true_random=True), st.sampled_from([0.5, 0.7, 0.9, 1]), st.sampled_from([3, 12, 40]))
+@given(st.randoms(use_true_random=True), st.sampled_from([0.5, 0.7, 0.9, 1]), st.sampled_from([3, 12, 150]))
 def test_the_index_finds_what_comparing_all_pairs_finds(random, similarity, vocabulary):
     rates = [random.random() for _ in range(15)]
     texts = {
