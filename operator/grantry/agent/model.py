@@ -85,7 +85,7 @@ def _answer_tokens(brief: Brief) -> int:
 
 def context_tokens(brief: Brief) -> int:
     """Where a handoff is due. The window must also hold the turn that passes this, and the notes."""
-    room = (_window(brief) - _answer_tokens(brief)) * 9 // 10
+    room = (_window(brief) - _answer_tokens(brief)) * 4 // 5
     return min(brief.agent.handoff_tokens, room, GROUP_TOKENS // (brief.agent.group_size + 1))
 
 

@@ -72,7 +72,6 @@ class World:
         """Makes a run whose tokens are NAME-SCOPE."""
         account = """insert into accounts (parent_id, path, namespace, kind, name, credit_limit)
                      values ($1, '{}', 'city', $2, $3, $4) returning id"""
-        self.name = name
         grant = await self.pool.fetchval(account, None, "grant", name, credit)
         self.run = await self.pool.fetchval(account, grant, "run", name, credit)
         self.purse = await self.pool.fetchval(account, self.run, "purse", "model", credit)
@@ -86,6 +85,11 @@ class World:
             grant,
             plan(model_budget=credit, **changes).to_json(),
         )
+        return await self.admit(name, self.run, self.purse)
+
+    async def admit(self, name, run, purse):
+        """Gives a funded run its first attempt and its tokens."""
+        self.name, self.run, self.purse = name, run, purse
         first = await self.pool.fetchval(
             """insert into attempts (job, run_id, stage, number, seconds, gpus)
                values ($1, $2, 'agent', 1, 600, 0) returning id""",

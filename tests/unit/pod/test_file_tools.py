@@ -31,6 +31,12 @@ def test_a_hunk_is_found_by_its_text_and_line_ends_are_kept(text, newline):
     assert Path("m.py").read_bytes().decode() == f"{TEXT[:-2]}2\n".replace("\n", newline)
 
 
+def test_a_byte_order_mark_neither_hides_the_first_line_nor_is_lost():
+    Path("m.py").write_text(TEXT, encoding="utf-8-sig")
+    patch.apply("*** Update File: m.py\n@@\n-def a():\n+def c():")
+    assert Path("m.py").read_text() == "\ufeff" + TEXT.replace("a(", "c(")
+
+
 def test_files_are_added_moved_and_deleted():
     patch.apply(
         "*** Add File: d/new\n+one\n*** Update File: m.py\n*** Move to: n.py\n@@\n-def a():\n+def c():"

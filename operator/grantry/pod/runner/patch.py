@@ -6,6 +6,7 @@ Hunks are found by their text, as models miscount lines. Nothing is written unle
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF8
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -40,7 +41,7 @@ def _path(name: bytes, prefix: bytes = b"") -> Path | None:
 
 def _parse(patch: bytes) -> list[_Change]:
     changes: list[_Change] = []
-    lines = patch.rstrip(b"\r\n").splitlines()
+    lines = patch.replace(BOM_UTF8, b"").rstrip(b"\r\n").splitlines()
     for before, line, after in zip([b"", *lines], lines, [*lines[1:], b""]):
         if named := _NAMED.match(line):
             verb, path = named[1], _path(named[2])
@@ -82,6 +83,8 @@ def _place(hunk: _Hunk, lines: list[bytes], start: int) -> int:
 
 
 def _patched(content: bytes, hunks: list[_Hunk]) -> bytes:
+    if content.startswith(BOM_UTF8):
+        return BOM_UTF8 + _patched(content[len(BOM_UTF8) :], hunks)
     newline = b"\r\n" if b"\r\n" in content else b"\n"
     unended = bool(content) and not content.endswith(b"\n")
     lines = [line + b"\n" for line in (content + newline * unended).split(b"\n")[:-1]]
