@@ -1,7 +1,5 @@
 """`kubectl grantry papers`."""
 
-import io
-import tarfile
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -14,12 +12,14 @@ from grantry.api.city import City
 from grantry.api.run import PaperStanding
 from grantry.cli.errors import PluginError
 from grantry.cli.options import shared_options, with_session
-from grantry.cli.output import emit, note, one_line, say, table
+from grantry.cli.output import emit, note, one_line, paragraph, say, table
 from grantry.cli.session import Session
+from grantry.cli.unpacking import unpack
 from grantry.protocol.library import (
     CITY_CODE_PATH,
     CITY_PAPER_PATH,
     CITY_PAPERS_PATH,
+    MAX_KEPT_BYTES,
     MAX_RESULTS,
     Article,
     Listing,
@@ -111,7 +111,7 @@ def _print_article(paper: Article) -> None:
     for heading, parts in _sections(paper).items():
         if text := "\n".join(filter(None, parts)):
             say(f"\n{heading}", bold=True)
-            say(text, indent=2)
+            paragraph(text, indent=2)
 
 
 @click.group(invoke_without_command=True)
@@ -174,16 +174,15 @@ def show(session: Session, name: str, city: str | None) -> None:
 @with_session()
 def code(session: Session, name: str, folder: Path | None, city: str | None) -> None:
     """Unpack a project's kept files into a new folder, named after it by default. An agent wrote them."""
-    packed = b"".join(session.clerk.stream(_path(session, CITY_CODE_PATH, city, name)))
+    pieces = session.clerk.stream(_path(session, CITY_CODE_PATH, city, name))
     folder = folder or Path(name)
     try:
-        folder.mkdir(parents=True)
-        with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
-            archive.extractall(folder, filter="data")
-            files = archive.getnames()
-    except (OSError, tarfile.TarError) as error:
-        raise PluginError(f"The files were not unpacked into {folder}: {error}") from None
+        skipped = unpack(pieces, folder, MAX_KEPT_BYTES)
+    except OSError as error:
+        raise PluginError(f"The files were not unpacked into {folder}: {error.strerror}.") from None
     if session.json:
-        emit({"folder": folder, "files": files})
-    else:
-        say(f"{len(files)} files are in {folder}.")
+        emit({"folder": folder, "skipped": skipped})
+        return
+    for path, reason in skipped.items():
+        note(one_line(f"Skipped {path}: {reason}"))
+    say(f"The files are in {folder}.")

@@ -15,7 +15,6 @@ from grantry.protocol.library import (
     PapersQuery,
     Shelf,
 )
-from grantry.society.awards import Applicant
 from grantry.society.reputation import Finding
 from grantry.store.database import storable
 from grantry.store.ledger import Reader
@@ -79,12 +78,6 @@ async def shelf(db: Reader, viewer: Viewer, asked: PapersQuery) -> Shelf:
 
 async def named(db: Reader, viewer: Viewer, names: Collection[str]) -> list[Listing]:
     return await _listings(db, viewer, "and name = any($4) order by run_id desc", list(names))
-
-
-async def written_by(db: Reader, city_id: int, author: Applicant, limit: int) -> list[Listing]:
-    """An investigator's own projects, newest first: cleared or not, with a paper or without."""
-    rest = "and lab = $2 and investigator = $4 order by run_id desc limit $5"
-    return await _listings(db, Viewer(city_id, author.lab, mayor=True), rest, author.investigator, limit)
 
 
 async def unpublished(db: Reader, city_id: int, limit: int) -> list[Listing]:

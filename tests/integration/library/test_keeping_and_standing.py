@@ -1,7 +1,6 @@
 import asyncio
 
 from grantry.api.proposal import Answer
-from grantry.society.awards import Applicant
 from grantry.society.reputation import reputation
 from grantry.store import ledger, library, publishing
 from tests.support.library import Town
@@ -26,7 +25,6 @@ async def test_every_project_is_kept_and_a_name_never_changes_its_meaning(town, 
     ]
     assert names(await library.newest(pool, town.mayor, 1, before="run.2")) == ["silent"]
     assert names(await library.newest(pool, town.lab("north"), 10)) == ["run.2", "run"]
-    assert names(await library.written_by(pool, town.id, Applicant("north", "silent"), 5)) == ["silent"]
 
 
 async def test_citations_run_both_ways_and_an_invented_one_is_caught(town, pool):
