@@ -3,10 +3,11 @@
 import json
 import os
 import re
+import select
 import subprocess
 import time
 import uuid
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 import yaml
@@ -124,27 +125,52 @@ class Cluster:
         flags = ["--stdin"] * bool(stdin) + [f"--container={container}"] * bool(container)
         return self.kubectl("exec", target, *flags, "--", *command, stdin=stdin)
 
+    def _give_up(self, timeout, what, seen):
+        pytest.fail(f"Waited {timeout} s for {what}.\n{seen}\n{self.dump()}", pytrace=False)
+
     def eventually(self, probe, what, timeout=120, seen=lambda: ""):
         """Return the first true value of `probe()`, or fail with the state of the cluster."""
         deadline = time.monotonic() + timeout
         while not (value := probe()):
             if time.monotonic() > deadline:
-                pytest.fail(f"Waited {timeout} s for {what}.\n{seen()}\n{self.dump()}", pytrace=False)
+                self._give_up(timeout, what, seen())
             time.sleep(0.5)
         return value
 
+    def _versions(self, kind, name, until):
+        """The object as it is, then after each change and each half second. Far cheaper than polling."""
+        flags = [
+            "--watch",
+            "--output-watch-events",
+            "--output=json",
+            f"--field-selector=metadata.name={name}",
+        ]
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "env": environment(ENVIRONMENT)}
+        while time.monotonic() < until:  # a watch may end at any time
+            with subprocess.Popen(self._command("get", kind, *flags), **options) as watch:
+                try:
+                    found, unread = None, b""
+                    while time.monotonic() < until:
+                        if select.select([watch.stdout], [], [], 0.5)[0]:
+                            if not (chunk := os.read(watch.stdout.fileno(), 2**20)):
+                                break
+                            *lines, unread = (unread + chunk).split(b"\n")
+                            for event in map(json.loads, lines[-1:]):
+                                found = event["object"] if event["type"] in ("ADDED", "MODIFIED") else None
+                        yield found
+                finally:
+                    watch.kill()
+            time.sleep(0.5)
+
     def wait(self, kind, name, holds=bool, timeout=120):
         """Return the object once `holds(object)`, where a KeyError means not yet, or once in that phase."""
-
-        def probe():
-            found = self.get(kind, name)
-            try:
-                return found and (phase(found) == holds if isinstance(holds, str) else holds(found)) and found
-            except KeyError:
-                return None
-
+        with closing(self._versions(kind, name, time.monotonic() + timeout)) as versions:
+            for found in filter(None, versions):
+                with suppress(KeyError):
+                    if phase(found) == holds if isinstance(holds, str) else holds(found):
+                        return found
         what = f"{kind}/{name} to be {holds if isinstance(holds, str) else 'as expected'}"
-        return self.eventually(probe, what, timeout, seen=lambda: yaml.safe_dump(self.get(kind, name)))
+        self._give_up(timeout, what, yaml.safe_dump(self.get(kind, name)))
 
     def wait_gone(self, kind, name, timeout=120):
         self.eventually(lambda: self.get(kind, name) is None, f"{kind}/{name} to go", timeout)
