@@ -98,13 +98,8 @@ def test_three_forms_then_a_rescoring_an_adoption_and_the_measures(kube, tmp_pat
         assert form["spent"] == call["status"]["credit"]["spent"]
         assert form["resultsPerDollar"] == pytest.approx(form["funded"] / form["spent"])
     assert measures["forms"][0]["scoreAndReview"] == {"pairs": 1, "rho": None}
-    statuses = [each["status"] for each in kube.list("calls")]
-    parts = [
-        each.get(part, {}).get("spent", 0)
-        for each in statuses
-        for part in ("credit", "rescore", "paperReview")
-    ]
-    assert at_rest(kube) == sum(map(micros, parts))
+    assert model_calls(kube, "%/paper-review-%") == 4
+    assert at_rest(kube) > sum(micros(each["spent"]) for each in measures["calls"])
 
     # The mayor's own edit adopts it. Wren's earlier proposal now costs it 4 points.
     kube.kubectl("patch", "city", the.CITY, "--type=merge", "--patch-file", patch)

@@ -6,7 +6,15 @@ from grantry.api.city import City
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, money, note, say, table
 from grantry.cli.session import Session
-from grantry.protocol.measures import MEASURES_PATH, CityMeasures, Correlation, Measures
+from grantry.protocol.measures import (
+    MEASURES_PATH,
+    OUTCOME_PATH,
+    CallOutcome,
+    CityMeasures,
+    Correlation,
+    Measures,
+)
+from grantry.society.measures import result_of, review_of
 
 UNDEFINED = "A dash is undefined: too few numbers, or all alike."
 _LEGEND = (
@@ -60,14 +68,32 @@ def _tables(rows: dict[str, Measures]) -> None:
     say()
 
 
+def _projects(call: CallOutcome) -> None:
+    table(
+        ("PROPOSAL", "ROLE", "SCORE", "RESULT", "REVIEW", "THE REVIEWER'S REASONS"),
+        (
+            (
+                *(each.name, each.role, figure(each.score, 1), figure(result_of(each))),
+                *(figure(review_of(each), 1), " ".join(run.rationale or "" for run in each.runs)),
+            )
+            for each in call.projects
+        ),
+    )
+
+
 @click.command()
 @click.argument("city", required=False)
+@click.option("--call", metavar="NAME", help="List that call's projects, with their results and reviews.")
 @with_session()
-def command(session: Session, city: str | None) -> None:
+def command(session: Session, city: str | None, call: str | None) -> None:
     """Show how varied each call's funded work is, how well the scores foretold it, and what it bought.
 
     A form's rows take its completed calls together. Reviews exist only for calls that set spec.paperReview.
     """
+    if call:
+        outcome = session.clerk.get(OUTCOME_PATH.format(call=call), CallOutcome)
+        emit({"projects": outcome.projects}) if session.json else _projects(outcome)
+        return
     city = city or session.get(City).name
     found = session.clerk.get(MEASURES_PATH.format(city=city), CityMeasures)
     if session.json:

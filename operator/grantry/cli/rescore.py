@@ -125,7 +125,10 @@ def command(
         most = (earlier.budget if earlier else None) if budget is None else dollars(budget)
         panel = Rescore(**dict(_panel(session, awarded, file, paper)) | {"budget": most})
         if (status := _ask(session, call, panel)).reason != "Done":
-            raise PluginError(f"{status.message}\nThe request stands: run this again to see how it ends.")
+            goes_on = (
+                "" if status.reason == "Incomplete" else "\nThe request stands: run this again to follow it."
+            )
+            raise PluginError(status.message + goes_on)
         note(f"Rescoring this call has cost {money(status.spent)} in all.")
     found = session.clerk.get(RESCORING_PATH.format(call=call), Rescoring)
     emit(found) if session.json else _print(found)

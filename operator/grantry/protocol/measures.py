@@ -6,6 +6,7 @@ from grantry.api.proposal import Answer
 from grantry.api.run import PaperOutcome, PaperStanding, Verification
 
 MEASURES_PATH = "/cities/{city}/measures"  # GET: CityMeasures
+OUTCOME_PATH = "/calls/{call}/outcome"  # GET: its CallOutcome
 
 
 class RunOutcome(Model):
@@ -17,11 +18,14 @@ class RunOutcome(Model):
     verification: Verification | None = None
     normalized: float | None = None
     review: float | None = None
+    rationale: str | None = None
+    """The reviewer's."""
 
 
 class Project(Model):
     """A funded proposal, with its runs that have ended."""
 
+    name: str
     role: str | None = None
     proposal: Answer
     score: float | None = None
@@ -33,6 +37,7 @@ class CallOutcome(Model):
     form: Form
     completed: bool
     spent: int
+    """Micro-dollars."""
     proposed: int
     projects: list[Project]
 

@@ -21,7 +21,7 @@ def _improved(run: RunOutcome) -> bool:
     return _stands(run) and gained and not run.verification
 
 
-def _result(project: Project) -> float | None:
+def result_of(project: Project) -> float | None:
     """The mean over its runs of the grader's score or, with no grader, of 1 for an improvement."""
     values = (
         _improved(run) if run.normalized is None else run.normalized * _stands(run) for run in project.runs
@@ -29,7 +29,7 @@ def _result(project: Project) -> float | None:
     return mean(list(values))
 
 
-def _review(project: Project) -> float | None:
+def review_of(project: Project) -> float | None:
     return mean([run.review for run in project.runs if run.review is not None])
 
 
@@ -43,7 +43,7 @@ def measures_of(name: str, calls: Sequence[CallOutcome]) -> Measures:
     """Of one or more calls of the same form, taken together."""
     projects = [project for call in calls for project in call.projects]
     runs = [run for project in projects for run in project.runs]
-    results, reviews = list(map(_result, projects)), list(map(_review, projects))
+    results, reviews = list(map(result_of, projects)), list(map(review_of, projects))
     roles = [project.role for project in projects if project.role]
     standing = sum(_stands(run) and run.outcome is not None for run in runs)
     improvements, spent = sum(map(_improved, runs)), dollars(sum(call.spent for call in calls))

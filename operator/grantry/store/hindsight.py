@@ -1,7 +1,5 @@
 """What was learned about a call after its award: rescorings, reviews of its papers, and its results."""
 
-from typing import Any
-
 from grantry.api.review import Rescore
 from grantry.protocol.measures import CallOutcome
 from grantry.protocol.outcomes import Paper
@@ -48,26 +46,28 @@ async def save_paper_review(db: Reader, run_id: int, reviewer: str, score: float
     )
 
 
-async def outcomes(db: Reader, city_id: int) -> list[CallOutcome]:
-    """The city's awarded calls, oldest first, but for those that were deleted."""
-    rows: list[Any] = await db.fetch(
+async def outcomes(db: Reader, city_id: int, call_id: int | None = None) -> list[CallOutcome]:
+    """The city's awarded calls, oldest first, but for those that were deleted; or one of them."""
+    rows = await db.fetch(
         """select a.name, rules->>'form' as form, a.state = 'Closed' as completed,
                   (select sum(spent)::bigint from accounts where under(path, a.path)) as spent,
                   (select count(*) from proposals where call_id = a.id and answer->>'decision' = 'Propose')
                       as proposed,
                   array(select jsonb_build_object(
-                      'role', role, 'proposal', answer, 'score', decision->'score', 'runs', array(
+                      'name', p.name, 'role', role, 'proposal', answer, 'score', decision->'score',
+                      'runs', array(
                           select jsonb_build_object(
                               'name', papers.name, 'cleared', papers.cleared, 'standing', standing,
                               'outcome', listing->'outcome', 'improved', listing->'improved',
                               'verification', listing->'verification', 'review', paper_reviews.score,
-                              'normalized', ending#>'{result,normalized}')
+                              'normalized', ending#>'{result,normalized}', 'rationale', left(rationale, 2000))
                           from runs join papers on run_id = account_id left join paper_reviews using (run_id)
                           where runs.grant_id = p.grant_id order by run_id))
                       from proposals p where call_id = a.id and grant_id is not null order by p.name
                   ) as projects
            from accounts a join calls on account_id = a.id
-           where a.parent_id = $1 and not a.retired and rules is not null order by a.id""",
-        city_id,
+           where a.parent_id = $1 and a.id = coalesce($2, a.id) and not a.retired and rules is not null
+           order by a.id""",
+        *(city_id, call_id),
     )
     return [CallOutcome.model_validate(dict(row)) for row in rows]

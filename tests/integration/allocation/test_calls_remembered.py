@@ -62,8 +62,9 @@ async def test_measures_follow_the_library_and_show_what_is_undefined(pool, town
     assert expected.items() <= found.items() and found["byRole"] == {"Skeptic": 1}
     assert found["meanResult"] == pytest.approx(2 * NORMALIZED / 3)
     assert found["scoreAndResult"] == {"pairs": 0, "rho": None}
-    text = await plugin("measures")
+    name, text = found["name"], await plugin("measures")
     assert "(running)" in text and "- (0)" in text and "A dash is undefined" in text
+    assert "NUL" in await plugin("measures", "--call", name) and "NUL" not in text
     assert (await plugin.ask(f"/cities/{the.CITY}/measures", namespace="team-b")).status == 404
 
 

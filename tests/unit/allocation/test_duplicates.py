@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from grantry.api.proposal import Answer
 from grantry.society import duplicates
 from grantry.society.duplicates import Shelf, jaccard, resemblances, words_of
+from hack.rehearsal.repertoire import OPEN_ENDED, TASKS
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
@@ -39,3 +40,9 @@ def test_few_pairs_are_compared_among_many_proposals(monkeypatch):
     texts |= {f"q{at}": texts["p0"] | {f"own{at}"} for at in range(500)}
     assert resemblances(texts, 0.7) == {"p0": "q0"} | {f"q{at}": "p0" for at in range(500)}
     assert len(compared) < len(texts)
+
+
+def test_the_rehearsal_models_ideas_are_far_from_one_another():
+    for study in (OPEN_ENDED, *TASKS.values()):
+        ideas = {each.title: words_of(Answer(title=each.title, method=each.method)) for each in study.ideas}
+        assert not resemblances(ideas, 0.5)

@@ -68,7 +68,9 @@ def test_the_effective_number_is_that_of_all_pairs():
 def test_only_results_that_stand_count_and_a_running_call_does_not_count_for_its_form():
     def project(title, score, role="Maverick", **run):
         usual = {"name": title, "cleared": True, "outcome": "Positive", "improved": True}
-        return Project(role=role, proposal=Answer(title=title), score=score, runs=[RunOutcome(**usual | run)])
+        return Project(
+            name=title, role=role, proposal=Answer(title=title), score=score, runs=[RunOutcome(**usual | run)]
+        )
 
     projects = [
         project("gain", 90, normalized=0.9, review=10),
