@@ -148,7 +148,9 @@ def _grants(tasks: list[str], experiment: str, **spec: Any) -> list[Json]:
             "apiVersion": API_VERSION,
             "kind": "Grant",
             "metadata": {"name": f"{experiment}-{task}"},
-            "spec": GrantSpec(task=task, experiment=experiment, runs=researchgym.RUNS, **spec).to_json(),
+            "spec": GrantSpec(task=task, experiment=experiment, runs=researchgym.RUNS, **spec).model_dump(
+                exclude_unset=True, exclude_none=True
+            ),
         }
         for task in tasks
     ]

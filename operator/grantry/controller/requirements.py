@@ -16,7 +16,7 @@ from grantry.kube.client import CONFIG_MAPS
 from grantry.money.tariffs import UnpricedModelError, tariff_for
 from grantry.protocol.plans import Snapshot
 from grantry.scoring.results import bad_paths
-from grantry.store import bundles, grants
+from grantry.store import bundles
 
 
 def require_city(world: World, namespace: str, name: str) -> tuple[City, Government]:
@@ -112,7 +112,7 @@ async def _store(world: World, namespace: str, files: Files | None) -> str | Non
             member = tarfile.TarInfo(name)
             member.size, member.mode = len(content), 0o755 if content.startswith(b"#!") else 0o644
             tar.addfile(member, io.BytesIO(content))
-    return await grants.save_blob(world.db, archive.getvalue())
+    return await bundles.save_blob(world.db, archive.getvalue())
 
 
 async def with_files(world: World, namespace: str, snapshot: Snapshot) -> Snapshot:

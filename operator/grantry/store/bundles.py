@@ -1,14 +1,15 @@
 """Pushed folders, and which namespace may use each."""
 
+import hashlib
 from collections.abc import AsyncIterator
 from itertools import count
 
 from grantry.protocol.bundles import MAX_NAMESPACE_BYTES
-from grantry.store import grants
 from grantry.store.database import Pool
 from grantry.store.ledger import Reader
 
 SLICE_BYTES = 2**20
+_WRITE_SECONDS = 240  # the usual limit is too short for a large bundle on a busy server
 
 
 class NamespaceFullError(Exception):
@@ -20,12 +21,19 @@ async def has(db: Reader, namespace: str, digest: str) -> bool:
     return bool(await db.fetchval(query, namespace, digest))
 
 
+async def save_blob(db: Reader, data: bytes) -> str:
+    digest = hashlib.sha256(data).hexdigest()
+    query = "insert into blobs (hash, data) values ($1, $2) on conflict do nothing"
+    await db.execute(query, digest, data, timeout=_WRITE_SECONDS)
+    return digest
+
+
 async def save(pool: Pool, namespace: str, archive: bytes) -> None:
     async with pool.acquire() as db, db.transaction():
         await db.execute("select pg_advisory_xact_lock(hashtext('bundles of ' || $1))", namespace)
         await db.execute(
             "insert into bundles (namespace, hash, size) values ($1, $2, $3) on conflict do nothing",
-            *(namespace, await grants.save_blob(db, archive), len(archive)),
+            *(namespace, await save_blob(db, archive), len(archive)),
         )
         total = await db.fetchval("select sum(size) from bundles where namespace = $1", namespace)
         if total > MAX_NAMESPACE_BYTES:

@@ -36,6 +36,8 @@ def anywhere(cluster):
         ),
         (the.lab(investigators=[{"name": "a", "role": "Skeptic"}] * 2), "Duplicate value"),
         (the.lab(city="Harbour"), "must be the name of an object"),
+        (the.task(files={"configMap": "a", "bundle": "0" * 64}), "give one of configMap, bundle and path"),
+        (the.task(files={"bundle": "latest"}), "must be a SHA-256"),
         (the.call(horizon="2 days"), "must be a duration above zero, such as 90s, 1h30m or 7d"),
         (the.call(horizon="0h"), "must be a duration above zero"),
         (the.call(horizon="1h\n"), "must be a duration above zero"),
