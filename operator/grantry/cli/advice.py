@@ -1,5 +1,7 @@
 """What a person can do about an object, by the reason of its Ready condition."""
 
+from typing import Any
+
 from grantry.api.city import City
 from grantry.api.resource import Resource
 from grantry.api.run import ResearchRun
@@ -37,6 +39,17 @@ _BY_REASON = {
 }
 
 
+def errands(found: Resource) -> dict[str, Any]:
+    """Work beside the object's own, such as a city's conferences. Each has a reason and a message."""
+    return {name: value for name, value in found.status if hasattr(value, "reason")}
+
+
+def stuck_errand(found: Resource) -> str | None:
+    """The reason of one that needs a person."""
+    reasons = (each.reason for each in errands(found).values())
+    return next((each for each in reasons if each in ("InsufficientCredit", "ModelNotFound")), None)
+
+
 def waits_for_pool(found: Resource) -> bool:
     if found.reason == "Suspended":
         return not getattr(getattr(found, "spec", None), "suspend", False)
@@ -59,5 +72,7 @@ def advice(found: Resource) -> str | None:
         text = None
     if found.reason == "InsufficientCredit":
         text = _RAISE_POOL if waits_for_pool(found) else _RAISE_BUDGET
+    if not text and (stuck := stuck_errand(found)):
+        text = _BY_REASON.get(stuck, _RAISE_POOL)
     city = found.name if isinstance(found, City) else getattr(getattr(found, "spec", None), "city", "CITY")
     return text and text.format(it=found.reference, name=found.name, city=city)

@@ -4,7 +4,6 @@ import io
 import signal
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -38,7 +37,6 @@ VERBS = {
         "investigator": "Show an investigator's record and knowledge.",
         "measures": "Measure how well the city allocates.",
         "export": "Save a run's files.",
-        "report": "Write a city's report as one HTML file.",
     },
 }
 _ADVICE = {
@@ -49,7 +47,7 @@ _ADVICE = {
 
 class _Verbs(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for verbs in VERBS.values() for name in verbs if find_spec(f"grantry.cli.{name}")]
+        return [name for verbs in VERBS.values() for name in verbs]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):

@@ -16,7 +16,7 @@ from grantry.api.grant import Grant
 from grantry.api.lab import Lab
 from grantry.api.resource import Resource
 from grantry.api.run import ResearchRun, RunSpending
-from grantry.cli.advice import advice
+from grantry.cli.advice import advice, stuck_errand
 from grantry.cli.following import Selection, changes, fill
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, money, one_line, table_lines
@@ -140,7 +140,7 @@ class Overview:
 
 def _need(found: Resource) -> str | None:
     verdict = found.status.verdict if isinstance(found, ResearchRun) else None
-    return verdict or found.reason
+    return verdict or stuck_errand(found) or found.reason
 
 
 def _count_runs(session: Session) -> int:

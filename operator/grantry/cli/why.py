@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import click
+from pydantic.alias_generators import to_camel
 
 from grantry.api.call import Call
 from grantry.api.city import City
@@ -12,7 +13,7 @@ from grantry.api.kinds import RESOURCES
 from grantry.api.proposal import JudgeReview, Proposal
 from grantry.api.resource import Resource
 from grantry.api.run import ResearchRun
-from grantry.cli.advice import advice, waits_for_pool
+from grantry.cli.advice import advice, errands, waits_for_pool
 from grantry.cli.errors import PluginError
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, money, one_line, paragraph, say
@@ -101,6 +102,7 @@ def _explain(session: Session, found: Resource, seen: set[str]) -> Explanation:
         told.notes.append(
             f"The verdict is {verdict}." + (f" Your ruling is {ruling.decision}." if ruling else "")
         )
+    told.notes += (f"{to_camel(name)}: {each.message}" for name, each in errands(found).items())
     causes = [each for each in _causes(session, found) if each and each.reference not in seen]
     causes.sort(key=lambda each: advice(each) is None)
     told.causes = [_explain(session, each, seen) for each in causes[:_FOLLOWED]]

@@ -112,6 +112,13 @@ async def test_status_lists_what_needs_the_mayor(plugin, awarded):
     assert "NEEDS YOU" not in await plugin("status")
 
 
+async def test_a_conference_that_waits_for_credit_needs_the_mayor(plugin):
+    conferences = {"reason": "InsufficientCredit", "message": "The pool is short by $1.00."}
+    plugin.given(standing(the.city(), "Active", waiting=False, conferences=conferences))
+    assert "InsufficientCredit  Raise the pool" in await plugin("status")
+    assert "conferences: The pool is short by $1.00." in await plugin("why", "harbour")
+
+
 @pytest.mark.parametrize(
     ("words", "code", "said"),
     [
