@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import secrets
 import subprocess
 import sys
@@ -162,5 +163,12 @@ async def plugin(pool, database, tmp_path):
 
 def clerk_requests(**names):
     """The method and path of each of the clerk's routes. A path with a new `{part}` needs a value here."""
-    names = {"name": names["run"], "digest": "0" * 64} | names
-    return [(route.method, route.path.format_map(names)) for route in all_routes()]
+    names = {
+        "name": names["run"],
+        "digest": "0" * 64,
+        "lab": "spies",
+        "investigator": "wren",
+        "number": "1",
+    } | names
+    part = re.compile(r"\{(\w+)[^/]*\}")
+    return [(route.method, part.sub(lambda found: names[found[1]], route.path)) for route in all_routes()]

@@ -50,9 +50,11 @@ async def test_no_route_answers_differently_for_what_another_namespace_has_done(
     )  # a city of the same name, so that routes get past their lookup
     before = {each: await answers(plugin, requests, each) for each in ("team-a", "team-b")}
     town = await Town.found(pool, namespace="team-b")
-    await town.paper("plans", "spies")
+    await town.paper("plans", "spies", investigator="wren")
     run = town.runs["plans"]
     await pool.execute("update accounts set name = 'plans' where kind in ('call', 'grant')")
+    await pool.execute("update calls set awarded_at = now()")
+    await pool.execute("insert into conferences (city_id, number, requested) values ($1, 1, true)", town.id)
     await library.keep_files(pool, run, KeptFiles(inventory=Inventory(), archive=b"kept"))
     await checks.keep_grading(pool, run, Grading(log="graded"))
     await couriers.save(pool, run, Courier(request="one", problem="It is gone."))
