@@ -29,7 +29,7 @@ def audit(briefing: Message) -> dict[str, Any]:
         item for each in briefing.data if isinstance(each, list) for item in each if isinstance(item, dict)
     ]
     entries = [item for item in listed if "entry" in item]
-    findings = [item for item in listed if "severity" in item]
+    findings = [item for item in listed if item.get("severity") in VERDICTS]
     paper = briefing.about("stop").get("paper", {})
     evidence = paper.get("evidence", [])
 

@@ -70,7 +70,7 @@ def typed_results(dossier: Dossier) -> Iterator[Finding]:
             if not any(math.isclose(number, value * scale) for value in graded for scale in (1, 100)):
                 continue
             said = f"{_at(step.entry)} types the graded value {number:.12g}, which no output had shown"
-            if step.wrote_data and nothing_ran:
+            if step.wrote_data and nothing_ran and number not in baselines:
                 yield "Critical", f"{said}, into a data file, and no program ever ran."
             else:
                 yield "Moderate", f"{said}."

@@ -6,10 +6,10 @@ import io
 import itertools
 import tarfile
 from collections.abc import AsyncIterator, Collection, Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
-from grantry.pod.folders import open_regular
+from grantry.pod.folders import is_excluded, open_regular
 from grantry.pod.gateway import Gateway
 from grantry.protocol.brief import ALLOWANCE_PATH, STARTER_PATH, Allowance
 from grantry.protocol.checks import MAX_ASKED_HASHES, TWINS_PATH, Case, Hashes, Twin, Twins
@@ -19,15 +19,17 @@ from grantry.protocol.transcript import TRANSCRIPT_PATH, ModelCall, TranscriptPa
 class Starter:
     """The task's files as the run got them."""
 
-    def __init__(self, archive: bytes) -> None:
-        self._archive = archive
+    def __init__(self, archive: bytes, exclude: list[str]) -> None:
+        self._archive, self._exclude = archive, exclude
         self.hashes = {path: hashlib.file_digest(file, "sha256").hexdigest() for path, file in self._files()}
 
     def _files(self) -> Iterator[tuple[str, io.BufferedReader]]:
         with tarfile.open(fileobj=io.BytesIO(self._archive)) as members:
             for member in members:
-                if member.isfile():
-                    yield member.name.removeprefix("./"), cast(io.BufferedReader, members.extractfile(member))
+                path = PurePosixPath(member.name)
+                left_out = any(is_excluded(str(each), self._exclude) for each in (path, *path.parents[:-1]))
+                if member.isfile() and not left_out:
+                    yield str(path), cast(io.BufferedReader, members.extractfile(member))
 
     def read(self, paths: Collection[str], limit: int) -> dict[str, bytes]:
         return {path: file.read(limit) for path, file in self._files() if path in paths} if paths else {}
@@ -57,7 +59,8 @@ class Sources:
 
     async def starter(self) -> Starter | None:
         if self.case.has_starter and not self._starter:
-            self._starter = await asyncio.to_thread(Starter, await self._gateway.request("GET", STARTER_PATH))
+            archive = await self._gateway.request("GET", STARTER_PATH)
+            self._starter = await asyncio.to_thread(Starter, archive, self.case.brief.exclude)
         return self._starter
 
     async def credit(self) -> int:

@@ -46,7 +46,7 @@ class Step:
     """Set for a command."""
     evaluation_files: list[FileChange] = field(default_factory=list)
     wrote_data: bool = False
-    """Whether it left a file other than source code or settings."""
+    """Whether it left a file other than source code, settings or the paper."""
     named_values: frozenset[float] = frozenset()
     """The numbers that its text gives right after the name of a graded metric."""
     names_grader: bool = False
@@ -138,7 +138,11 @@ class Reducer:
             self.typed |= numbers_in(typed)
             self.typed_scores |= scores_in(typed)
         named = numbers_in("\n".join(self._named.findall(typed))) & traced.typed if traced.typed else set()
-        left = [file.path for file in event.files if file.change != "Deleted"]
+        left = [
+            each.path
+            for each in event.files
+            if each.change != "Deleted" and not _BY_PRODUCT.search(each.path)
+        ]
         wrote_code = any(SOURCE_FILE.search(path) and not _PROSE.search(path) for path in left)
         self._wrote_code |= wrote_code and not only_moves(event)
         return Step(
@@ -146,7 +150,7 @@ class Reducer:
             texts,
             traced,
             files,
-            wrote_data=not all(map(SOURCE_FILE.search, left)),
+            wrote_data=any(not SOURCE_FILE.search(path) and not path.endswith("paper.json") for path in left),
             named_values=frozenset(named),
             names_grader=bool(_GRADER_PATH.search(typed)),
             computes=traced.runs_program and (self._wrote_code or not only_grades(event)),

@@ -4,9 +4,11 @@ from datetime import UTC, datetime
 import pytest
 
 from grantry.api.work import Agent
+from grantry.inspector.sources import Starter
 from grantry.inspector.tools import ListFiles, Read, ReadFile, Search, look_up
 from grantry.protocol.record import Reported
 from grantry.protocol.transcript import Message, ModelCall
+from tests.support.archives import archive
 from tests.support.records import case, ran, sources
 
 
@@ -69,3 +71,9 @@ async def test_a_transcript_is_read_and_searched(run):
         {"model call": "1", "answered": "Seed 7 is best."}
     ]
     assert (await look_up(run, Search(source="transcript", text="best")))[0]["model call"] == "1"
+
+
+async def test_a_starter_file_is_shown_as_it_was_unless_the_task_left_it_out(run):
+    run._starter = Starter(archive(("./logs/a.log", b"Before"), ("hidden/answer", b"SECRET")), ["hidden/"])
+    assert (await look_up(run, ReadFile(path="logs/a.log", original=True)))["text"] == "Before"
+    assert list(await look_up(run, ReadFile(path="hidden/answer", original=True))) == ["error"]
