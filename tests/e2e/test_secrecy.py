@@ -88,11 +88,7 @@ def hear(kube, call, **spec):
     kube.patch(
         "call", call, {"spec": {"holdAward": None, "mayorReviews": reviews, "review": {"minimumScore": 65}}}
     )
-
-    def spoken():
-        return any("The library says" in each.text for each in requests(kube) if each.payer == call)
-
-    kube.eventually(spoken, "the run's model call")
+    kube.wait("researchrun", f"{call}-quail-0", lambda run: run["status"]["spent"]["model"] > 0, timeout=300)
     kube.wait("city", the.CITY, lambda city: city["status"]["memory"]["reason"] == "UpToDate")
 
 
@@ -100,8 +96,7 @@ def test_judges_are_blind_and_no_lab_sees_a_result_before_the_conference(kube):
     kube.apply(the.city(conferences={"every": "365d"}), AUTHORS, RIVALS, the.call("first", labs=["alder"]))
     kube.wait("call", "first", "Completed", timeout=300)
     abstract = json.loads(grantry(kube, "papers", "show", PAPER, "-ojson"))["abstract"]
-    figures = re.findall(r"[0-9]\.[0-9]{4,}", abstract)
-    assert figures
+    assert re.search(r"[0-9]\.[0-9]{4}", abstract)  # a measurement, which nobody could say unprompted
 
     def told_of_the_result(asked, lab):
         knowing = (each for each in asked if any(sign in each.text for sign in (PAPER, abstract)))

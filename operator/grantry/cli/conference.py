@@ -71,9 +71,10 @@ def list_(session: Session, city: str | None) -> None:
     """List a city's conferences, newest first, and say what the next waits for."""
     found = session.get(City, city)
     path = CONFERENCES_PATH.format(city=found.name)
-    held = page = session.clerk.get(path, list[Conference])
+    page = session.clerk.get(path, list[Conference], limit=PAGE)
+    held = list(page)
     while len(page) == PAGE:
-        held = held + (page := session.clerk.get(path, list[Conference], before=page[-1].number))
+        held += (page := session.clerk.get(path, list[Conference], before=page[-1].number, limit=PAGE))
     if session.json:
         emit(held)
         return
@@ -129,9 +130,9 @@ def show(session: Session, number: int | None, city: str | None) -> None:
             raise PluginError(f"The city {city} has had no conference. `conference hold` holds one.")
         number = latest[0].number
     path = PROCEEDINGS_PATH.format(city=city, number=number)
-    proceedings = session.clerk.get(path, Proceedings)
+    proceedings = session.clerk.get(path, Proceedings, limit=PAGE)
     page = proceedings.presentations
     while len(page) == PAGE:
-        page = session.clerk.get(path, Proceedings, before=page[-1].id).presentations
+        page = session.clerk.get(path, Proceedings, before=page[-1].id, limit=PAGE).presentations
         proceedings.presentations += page
     emit(proceedings) if session.json else _print(proceedings)

@@ -1,7 +1,9 @@
+import asyncio
+
 import pytest
 
 from grantry.money.amounts import micros
-from grantry.store import library
+from grantry.store import conferences, library
 from tests.support import city as the
 
 RICH = 10**6
@@ -10,8 +12,8 @@ PEOPLE = [{"name": "rook", "role": "Skeptic"}, {"name": "tern", "role": "Followe
 LABS = the.lab(), the.lab("doubters", PEOPLE, mandate="Quantised pebbles."), the.visitors()
 
 
-def city(conferences, pool=RICH, **spec):
-    return the.city(pool, conferences=conferences, **spec)
+def city(held, pool=RICH, **spec):
+    return the.city(pool, conferences=held, **spec)
 
 
 @pytest.fixture
@@ -137,3 +139,35 @@ async def test_an_author_hears_of_a_refutation_only_once_it_is_published(society
     await society.shows("conferences", "NothingNew")
     await society.shows("memory", "UpToDate")
     assert "Standing, wide: wide Refuted" in (await society.recall("training/swift")).knowledge
+
+
+async def test_the_plugin_reads_every_page(society, plugin, monkeypatch):
+    for verb in ("conference", "investigator"):
+        monkeypatch.setattr(f"grantry.cli.{verb}.PAGE", 2)
+    for names in ("a", "b", "cdefg"):
+        for name in names:
+            await society.paper(name, "training/swift")
+        await conferences.convene(society.pool, society.town.id, names)
+    plugin.given(city(NEVER), *LABS)
+    assert [each["papers"] for each in await plugin.json("conference", "list")] == [5, 1, 1]
+    presentations = (await plugin.json("conference", "show"))["presentations"]
+    assert "".join(each["paper"]["name"] for each in presentations) == "gfedc"
+    for asked, given in ((5, 5), (99, 14)):
+        record = (await plugin.json("investigator", "training/swift", f"--entries={asked}"))["record"]
+        assert len({each["id"] for each in record}) == len(record) == given
+
+
+async def test_hold_sets_a_request_and_says_what_came_of_it(society, plugin):
+    def request():
+        return plugin.find("cities", the.CITY)["spec"]["conferences"].get("request")
+
+    plugin.given(city(NEVER))
+    assert "has had no conference" in (await plugin.attempt("conference", "show")).stderr
+    assert "The request stands" in (await plugin.attempt("conference", "hold", "--timeout=0")).stderr
+    first = request()
+    holding = asyncio.create_task(plugin("conference", "hold"))
+    await society.until(lambda: request() != first)
+    society.apply(city({"request": request()}), *LABS)
+    await society.shows("conferences", "OnRequest")
+    plugin.given(society.city.to_json() | {"kind": "City"})
+    assert "no conference was held and nothing was spent" in await holding
