@@ -8,6 +8,7 @@ import subprocess
 import time
 import uuid
 from contextlib import closing, contextmanager, suppress
+from typing import NoReturn
 
 import pytest
 import yaml
@@ -125,7 +126,7 @@ class Cluster:
         flags = ["--stdin"] * bool(stdin) + [f"--container={container}"] * bool(container)
         return self.kubectl("exec", target, *flags, "--", *command, stdin=stdin)
 
-    def _give_up(self, timeout, what, seen):
+    def _give_up(self, timeout, what, seen) -> NoReturn:
         pytest.fail(f"Waited {timeout} s for {what}.\n{seen}\n{self.dump()}", pytrace=False)
 
     def eventually(self, probe, what, timeout=120, seen=lambda: ""):
