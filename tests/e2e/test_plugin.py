@@ -120,7 +120,7 @@ def test_a_mayors_whole_round(cluster, kube, tmp_path):
     try:
         kube.wait("call", "first", the.because("InsufficientCredit"))
         assert "pool harbour --add" in mayor("why", "first")
-        assert "$20.00" in mayor("pool", "--add", "10")
+        assert json.loads(mayor("pool", "--add", "10", "-ojson"))["spec"]["pool"] == 20
         next(line for line in watching.stdout if "AwardHeld" in line)
     finally:
         watching.terminate()
@@ -141,8 +141,8 @@ def test_a_mayors_whole_round(cluster, kube, tmp_path):
     assert "=1+1 [red]x[/] \\x1b[2J" in mayor("proposals")
     titles = [row["title"] for row in csv.DictReader(io.StringIO(mayor("proposals", "-ocsv")))]
     assert "'=1+1 [red]x[/] \\x1b[2J" in titles
-    checks = {each["check"]: each["outcome"] for each in json.loads(mayor("doctor", "--probe", "-ojson"))}
-    proved = ("network policy", "admission", "nodes", "storage", "sandbox", "volume", "call to default")
+    checks = {each["check"]: each["outcome"] for each in json.loads(mayor("doctor", "-ojson"))}
+    proved = ("network policy", "admission", "nodes", "storage", "price of default", "city harbour")
     assert {checks[each] for each in proved} == {"ok"}
 
     kube.wait("researchrun", "hoard-0", "Completed")
@@ -170,6 +170,17 @@ def test_a_mayors_whole_round(cluster, kube, tmp_path):
     with cluster.new_namespace() as name:
         requests = clerk_requests(city="harbour", call="first", grant="hoard", run="hoard-0")
         check_a_neighbour_reads_nothing(kube, cluster.within(name), tmp_path, requests)
+
+
+def test_probes_tell_a_model_that_answers_from_one_that_does_not(kube, tmp_path):
+    kube.apply(the.city(models={"judge": "rehearsal-down"}))
+    config = kubeconfig_of(kube, "mayor", tmp_path)
+    done = grantry(kube, "doctor", "--probe", "-ojson", "--kubeconfig", config, check=False)
+    assert "Failed: call to rehearsal-down." in done.stderr
+    checks = {each["check"]: each for each in json.loads(done.stdout)}
+    assert {checks[each]["outcome"] for each in ("sandbox", "volume", "call to default")} == {"ok"}
+    assert "The gateway answered" in checks["call to rehearsal-down"]["detail"]
+    assert all("deletionTimestamp" in each["metadata"] for each in kube.list("grants"))
 
 
 def test_a_viewer_reads_and_cannot_upload(kube, tmp_path):

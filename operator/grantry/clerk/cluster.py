@@ -129,7 +129,7 @@ async def facts(request: web.Request) -> web.Response:
             runtime_class_exists=any(
                 each["metadata"]["name"] == settings.runtime_class_name for each in runtimes
             ),
-            usual_run=f"{usual.cpus:g} CPUs and {usual.memory}",
+            usual_run=f"cpus {usual.cpus:g}, memory {usual.memory}",
             nodes_for_usual_run=len(roomy),
             storage=_storage(settings.storage_class_name, classes),
             gpu_types={name: _gpus(settings, name, nodes) for name in settings.gpu_types},

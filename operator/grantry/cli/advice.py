@@ -58,6 +58,8 @@ def waits_for_pool(found: Resource) -> bool:
 
 def advice(found: Resource) -> str | None:
     """None if the object needs nobody."""
+    if not found.seen:
+        return None  # the person may just have acted
     text = _BY_REASON.get(found.reason or "")
     if isinstance(found, ResearchRun):
         if found.phase == "Completed" and found.status.verdict != "PASS" and not found.spec.ruling:

@@ -52,9 +52,9 @@ def _isolation(facts: ClusterFacts) -> Iterator[Finding]:
 
 def _machines(facts: ClusterFacts) -> Iterator[Finding]:
     if count := facts.nodes_for_usual_run:
-        yield Finding("nodes", "ok", f"Large enough for a run of {facts.usual_run}: {count}.")
+        yield Finding("nodes", "ok", f"{count} can take a run of the default size ({facts.usual_run}).")
     else:
-        detail = f"No ready, untainted node fits a run of {facts.usual_run}, so it would wait for one."
+        detail = f"No ready, untainted node fits a run of the default size ({facts.usual_run})."
         yield Finding("nodes", "warning", detail)
     if not facts.gpu_types:
         yield Finding("GPUs", "warning", "The chart has no gpuTypes, so runs can use only CPUs.")
@@ -90,10 +90,10 @@ def _models(facts: ClusterFacts, cities: Sequence[City]) -> Iterator[Finding]:
     for name, model in facts.models.items():
         if model.input is None:
             detail = f"{model.model} has no known price, so it is refused. The admin must give it one."
-            yield Finding(f"model {name}", "failed" if name in needed else "warning", detail)
+            yield Finding(f"price of {name}", "failed" if name in needed else "warning", detail)
         else:
             detail = f"{model.model}: {money(model.input)} in, {money(model.output)} out, a million tokens."
-            yield Finding(f"model {name}", "ok", detail)
+            yield Finding(f"price of {name}", "ok", detail)
 
 
 def _prices(facts: ClusterFacts) -> Iterator[Finding]:
@@ -101,9 +101,11 @@ def _prices(facts: ClusterFacts) -> Iterator[Finding]:
     listed = " and ".join(f"{what} costs {money(price)}" for what, price in hourly.items())
     hourly |= {f"a GPU {name}": gpu.price_per_hour for name, gpu in facts.gpu_types.items()}
     if free := [what for what, price in hourly.items() if not price]:
-        yield Finding("prices", "warning", f"The pool does not limit what is free: {', '.join(free)}.")
+        yield Finding(
+            "compute prices", "warning", f"The pool does not limit what is free: {', '.join(free)}."
+        )
     else:
-        yield Finding("prices", "ok", f"For an hour, {listed}.")
+        yield Finding("compute prices", "ok", f"For an hour, {listed}.")
     if caps := facts.tenant.to_json():
         yield Finding(
             "limits", "ok", f"This namespace has {', '.join(f'{k} {v:,.12g}' for k, v in caps.items())}."

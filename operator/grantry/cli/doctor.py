@@ -54,6 +54,7 @@ def command(session: Session, city: str | None, probing: bool, gpus: tuple[str, 
     """
     probing = probing or bool(gpus)
     cities = [session.get(City, city)] if city or probing else session.list(City)
+    cities[:1] = map(session.once_seen, cities[:1])  # it may have been applied a moment ago
     facts = session.clerk.get(CLUSTER_PATH, ClusterFacts)
     if unknown := set(gpus) - facts.gpu_types.keys():
         raise PluginError(

@@ -13,7 +13,7 @@ from grantry.cli.session import Session
 from grantry.money.amounts import dollars, printed
 from grantry.protocol.statements import JOURNAL_PATH, STATEMENT_PATH, JournalEntry, Statement
 
-_COLUMNS = ("entry", "at", "kind", "dollars", "call", "grant", "run", "purse", "lab", "title", "detail")
+_TEXTS = ("call", "grant", "run", "errand", "purse", "lab", "title", "detail")
 _AMOUNTS = ("pool", "available", "limit", "reserved", "spent")
 
 
@@ -25,8 +25,8 @@ def _journal(session: Session, city: str) -> Iterator[JournalEntry]:
 
 
 def _row(entry: JournalEntry) -> tuple[object, ...]:
-    names = entry.call, entry.grant, entry.run, entry.purse, entry.lab, entry.title
-    return entry.id, entry.at.isoformat(), entry.kind, Decimal(entry.amount).scaleb(-6), *names, entry.detail
+    texts = (getattr(entry, name) for name in _TEXTS)
+    return entry.id, entry.at.isoformat(), entry.kind, Decimal(entry.amount).scaleb(-6), *texts
 
 
 def _in_dollars(fields: dict[str, object]) -> dict[str, object]:
@@ -69,7 +69,7 @@ def command(session: Session, city: str | None, depth: int | None) -> None:
     """
     city = city or session.get(City).name
     if session.output == "csv":
-        write_csv(_COLUMNS, map(_row, _journal(session, city)))
+        write_csv(("entry", "at", "kind", "dollars", *_TEXTS), map(_row, _journal(session, city)))
         return
     statement = session.clerk.get(STATEMENT_PATH.format(city=city), Statement, depth=depth)
     if session.json:

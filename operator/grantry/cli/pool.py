@@ -1,7 +1,5 @@
 """`kubectl grantry pool`."""
 
-import time
-
 import click
 
 from grantry.api.city import City, CityCredit
@@ -14,23 +12,10 @@ from grantry.cli.session import Session
 from grantry.kube.wire import Json
 from grantry.money.amounts import dollars, micros, printed
 
-_PATIENCE = 10
-
 
 def credit_cells(city: City) -> list[str]:
     credit = city.status.credit
     return [money(getattr(credit, part, None)) for part in CityCredit.model_fields]
-
-
-def _once_seen(session: Session, city: City) -> City:
-    deadline, generation = time.monotonic() + _PATIENCE, city.metadata.generation
-    while city.status.observed_generation < generation:
-        if time.monotonic() > deadline:
-            note("The change is saved, but the controller has not acted on it yet. These figures are older.")
-            break
-        time.sleep(0.1)
-        city = session.get(City, city.name)
-    return city
 
 
 @click.command()
@@ -62,7 +47,9 @@ def command(
 
     found = session.get(City, city)
     if (total, more, suspend) != (None, None, None):
-        found = _once_seen(session, session.edit(City, found.name, change))
+        found = session.once_seen(session.edit(City, found.name, change))
+    if not found.seen:
+        note(f"The controller has yet to act on the City's spec, whose pool is {money(found.spec.pool)}.")
     if session.json:
         emit(found.to_json())
         return

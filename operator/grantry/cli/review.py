@@ -57,11 +57,15 @@ def command(
     """
     if (score is not None) + withdraw + award != 1:
         raise click.UsageError("Give one of SCORE, --withdraw and --award.")
-    call = session.edit(Call, name, _release) if award else _review(session, name, score, comment)
+    call = (
+        session.once_seen(session.edit(Call, name, _release))
+        if award
+        else _review(session, name, score, comment)
+    )
     if session.json:
         emit(call.to_json())
     elif award:
-        say(f"{call.reference} makes its award as soon as every proposal is scored.")
+        say(f"{call.reference} is no longer held." + f" {call.message}" * call.seen)
     else:
         say(f"Your review of {name} is withdrawn." if withdraw else f"You gave {name} {score:g}.")
         if not call.spec.hold_award:

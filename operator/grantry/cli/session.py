@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import time
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import count
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _PAGE = 500
 _TRIES = 20
+_PATIENCE = 15
 _MANAGER = "kubectl-grantry"
 _NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
 
@@ -147,6 +149,14 @@ class Session:
                 if error.status != 409 or attempt == _TRIES:
                     raise
         return kind.model_validate(edited)
+
+    def once_seen[R: Resource](self, found: R) -> R:
+        """Gives the controller a few seconds to act on a change. `seen` says whether it has."""
+        deadline = time.monotonic() + _PATIENCE
+        while not found.seen and time.monotonic() < deadline:
+            time.sleep(0.2)
+            found = self.get(type(found), found.name)
+        return found
 
     def delete(self, kind: type[Resource] | Kind, name: str) -> None:
         name = valid_name(name)  # an empty one would delete them all

@@ -53,6 +53,7 @@ class JournalEntry(Model):
     call: str | None = None
     grant: str | None = None
     run: str | None = None
+    errand: str | None = None
     purse: str | None = None
     lab: str | None = None
     title: str | None = None

@@ -55,6 +55,7 @@ async def journal(pool: Pool, city: Account, after: JournalQuery) -> list[Journa
                select a.id, min(up.name) filter (where up.kind = 'call') as call,
                       min(up.name) filter (where up.kind = 'grant') as "grant",
                       min(up.name) filter (where up.kind = 'run') as run,
+                      min(up.name) filter (where up.kind = 'errand') as errand,
                       min(up.name) filter (where up.kind = 'purse') as purse,
                       min(p.lab) as lab, min(p.answer ->> 'title') as title
                from accounts a join accounts up on up.id = any(a.path)
@@ -62,7 +63,7 @@ async def journal(pool: Pool, city: Account, after: JournalQuery) -> list[Journa
                where a.id in (select account_id from page) group by a.id
            )
            select page.id, account_id as account, at, kind, amount, detail::text,
-                  call, "grant", run, purse, lab, title
+                  call, "grant", run, errand, purse, lab, title
            from page join names on names.id = account_id order by account_id, page.id""",
         *(city.id, after.account, after.entry, JOURNAL_PAGE),
     )

@@ -57,7 +57,7 @@ async def test_each_fault_fails_its_own_check(plugin, healthy):
     plugin.find("validatingadmissionpolicybindings", "credit", None)["spec"]["validationActions"] = ["Warn"]
     result = await plugin.attempt("doctor")
     assert result.exit_code == 1
-    assert "Failed: admission, runtime class, storage, model absent, model unpriced." in result.stderr
+    assert "Failed: admission, runtime class, storage, model absent, price of unpriced." in result.stderr
 
 
 async def test_enforcement_needs_one_port_that_answers_and_one_that_does_not():
