@@ -41,7 +41,7 @@ def _chosen(session: Session, experiments: tuple[str, ...], tasks: tuple[str, ..
     }
 
 
-def _entrants(session: Session, grants: dict[str, Grant]) -> Iterator[Entrant]:
+def entrants(session: Session, grants: dict[str, Grant]) -> Iterator[Entrant]:
     # The runs first, so that the tally of one that has ended is whole.
     runs, known = session.list(ResearchRun), Tallies()
     for names in batched(grants, MAX_GRANTS):
@@ -129,7 +129,7 @@ def command(
     normalised score. A result that is not cleared counts as 0, and RAW is the mean with it. Tokens, cost
     and time are means a run. Resumed runs have tables of their own.
     """
-    board = scoreboard(_entrants(session, _chosen(session, experiments, tasks)), best_of)
+    board = scoreboard(entrants(session, _chosen(session, experiments, tasks)), best_of)
     if session.json:
         emit(board)
     elif session.output == "csv":
