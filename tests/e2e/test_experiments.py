@@ -86,6 +86,11 @@ def test_three_forms_then_a_rescoring_an_adoption_and_the_measures(kube, tmp_pat
     assert model_calls(kube, "%/rescore-thrift-%") == 3
     assert kube.list("proposals") == before and kube.get("city", the.CITY)["metadata"]["generation"] == 1
 
+    # A claim with no evidence is no result, unless the mayor accepts it.
+    kube.patch(
+        "researchrun", f"{winner}-0", {"spec": {"ruling": {"decision": "Accept", "reason": "I read it."}}}
+    )
+    kube.wait("researchrun", f"{winner}-0", lambda run: run["status"]["cleared"])
     measures = json.loads(grantry(kube, "measures", "-ojson"))
     assert [
         (each["form"], each["funded"], each["reviewed"], each["topics"]) for each in measures["forms"]
@@ -94,12 +99,11 @@ def test_three_forms_then_a_rescoring_an_adoption_and_the_measures(kube, tmp_pat
         ("Planner", 1, 1, 1),
         ("Swarm", 2, 2, 1),
     ]
-    for form, call in zip(measures["forms"], calls, strict=True):
-        assert form["spent"] == call["status"]["credit"]["spent"]
-        assert form["resultsPerDollar"] == pytest.approx(form["funded"] / form["spent"])
+    spent = [each["status"]["credit"]["spent"] for each in calls]
+    assert [each["resultsPerDollar"] for each in measures["forms"]] == [pytest.approx(1 / spent[0]), 0, 0]
     assert measures["forms"][0]["scoreAndReview"] == {"pairs": 1, "rho": None}
     assert model_calls(kube, "%/paper-review-%") == 4
-    assert at_rest(kube) > sum(micros(each["spent"]) for each in measures["calls"])
+    assert at_rest(kube) > sum(map(micros, spent))
 
     # The mayor's own edit adopts it. Wren's earlier proposal now costs it 4 points.
     kube.kubectl("patch", "city", the.CITY, "--type=merge", "--patch-file", patch)
