@@ -8,7 +8,6 @@ import subprocess
 import time
 import uuid
 from contextlib import closing, contextmanager, suppress
-from typing import NoReturn
 
 import pytest
 import yaml
@@ -126,15 +125,15 @@ class Cluster:
         flags = ["--stdin"] * bool(stdin) + [f"--container={container}"] * bool(container)
         return self.kubectl("exec", target, *flags, "--", *command, stdin=stdin)
 
-    def _give_up(self, timeout, what, seen) -> NoReturn:
-        pytest.fail(f"Waited {timeout} s for {what}.\n{seen}\n{self.dump()}", pytrace=False)
+    def _gave_up(self, timeout, what, seen):
+        return pytest.fail.Exception(f"Waited {timeout} s for {what}.\n{seen}\n{self.dump()}", pytrace=False)
 
     def eventually(self, probe, what, timeout=120, seen=lambda: ""):
         """Return the first true value of `probe()`, or fail with the state of the cluster."""
         deadline = time.monotonic() + timeout
         while not (value := probe()):
             if time.monotonic() > deadline:
-                self._give_up(timeout, what, seen())
+                raise self._gave_up(timeout, what, seen())
             time.sleep(0.5)
         return value
 
@@ -171,7 +170,7 @@ class Cluster:
                     if phase(found) == holds if isinstance(holds, str) else holds(found):
                         return found
         what = f"{kind}/{name} to be {holds if isinstance(holds, str) else 'as expected'}"
-        self._give_up(timeout, what, yaml.safe_dump(self.get(kind, name)))
+        raise self._gave_up(timeout, what, yaml.safe_dump(self.get(kind, name)))
 
     def wait_gone(self, kind, name, timeout=120):
         self.eventually(lambda: self.get(kind, name) is None, f"{kind}/{name} to go", timeout)
