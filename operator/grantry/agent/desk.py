@@ -39,12 +39,12 @@ class Desk:
     async def use(self, tool: Model, call_id: str, member: str | None, clock: Clock) -> None:
         if isinstance(tool, tools.StartJob):
             start = Command(tool="start", command=tool.command, exit_code=0, call_id=call_id, member=member)
-            return await self._jobs.start(start, clock)
+            await self._jobs.start(start, clock)
+            return
         began, command = time.monotonic(), await self._perform(tool, clock)
         command.call_id, command.member = call_id, member
         command.seconds = command.seconds or round(time.monotonic() - began, 3)
         await self._recorder.append(command, look=command.tool not in _CHANGE_NO_FILE)
-        return None
 
     async def _perform(self, tool: Model, clock: Clock) -> Command:
         match tool:

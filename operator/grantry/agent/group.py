@@ -69,10 +69,10 @@ class Group:
             await recorder.append(Reported(member=name, call_id=call_id, text=tool.report))
             return True
 
+        role = Role(tools.offered(self._brief, lead=False), report, self._keep)
         try:
-            return await self._members[name].work(
-                Role(tools.offered(self._brief, lead=False), report, self._keep), clock
-            )
+            await self._members[name].work(role, clock)
+            return
         except TimeoutError:
             reason = "It was dismissed." if clock.interruption() == "Cancelled" else "Its time was up."
         except OutOfCreditError:
@@ -82,7 +82,6 @@ class Group:
         if not clock.pod_is_stopping:  # or else it goes on in the next pod
             await jobs.cancel(*jobs.of(name))
             await recorder.append(Reported(member=name, text=reason, finished=False))
-        return None
 
     async def delegate(self, tool: tools.Delegate, call_id: str) -> None:
         names, size = [each.member for each in tool.assignments], self._brief.agent.group_size

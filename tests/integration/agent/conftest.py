@@ -153,3 +153,9 @@ async def world(pool, database, tmp_path, monkeypatch):
         runner = Runner(tmp_path)
         runner.env |= {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": "run-sandbox"}
         yield World(pool, url, provider, stack.enter_context(runner.serving()), stack)
+
+
+@pytest.fixture
+def hurried(monkeypatch):
+    """Two seconds to work in, and the rest of the clock for the paper, however slow the machine is."""
+    monkeypatch.setattr("grantry.agent.builtin.paper_seconds", lambda left: left - 2)

@@ -75,9 +75,9 @@ async def test_it_keeps_enough_credit_for_a_paper_and_its_correction(world, cred
     assert await world.spent() == world.provider.tally <= credit
 
 
-async def test_it_concludes_when_its_time_is_up_with_a_paper_and_records_the_command_that_was_cut(world):
+async def test_it_ends_with_a_paper_when_time_is_up_and_records_the_command_that_was_cut(world, hurried):
     await world.fund()
-    conclusion = await world.attempt(until_asked(shell("echo begun; sleep 60")), clock=Clock(3))
+    conclusion = await world.attempt(until_asked(shell("echo begun; sleep 60")))
     assert (conclusion["stop"], conclusion["paper"]["title"]) == ("TimeLimit", "Pebbles")
     [command] = await world.events("command")
     assert (command.output, command.interruption) == ("begun\n", "Timeout")

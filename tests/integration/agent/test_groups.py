@@ -96,10 +96,10 @@ async def test_a_dismissed_member_loses_its_jobs_and_may_be_asked_again(world):
     ]
 
 
-async def test_the_end_of_time_stops_members_and_not_the_paper(world):
+async def test_the_end_of_time_stops_members_and_not_the_paper(world, hurried):
     await world.fund(agent=Agent(group_size=3))
     world.provider.members = shell("sleep 60")
-    conclusion = await world.attempt(delegate("ada", "bo", "cy"), until_asked(WAIT), clock=Clock(3))
+    conclusion = await world.attempt(delegate("ada", "bo", "cy"), until_asked(WAIT))
     assert conclusion["stop"] == "TimeLimit" and conclusion["paper"]
     assert [each.text for each in await world.events("reported")] == ["Its time was up."] * 3
 

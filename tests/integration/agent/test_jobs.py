@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from grantry.agent import jobs
+from grantry.agent import heartbeat, jobs
 from grantry.agent.clock import Clock
 from grantry.api.work import Agent
 from grantry.pod.program import PodError
@@ -13,6 +13,17 @@ from tests.support.sandbox import is_running
 from tests.support.turns import FINISH, MEASURE, call, citing, last_words, shell, until_asked
 
 WAIT, STATUS, CANCEL = call("wait"), call("job_status", job=3), call("cancel_job", job=3)
+
+NVML = """
+from types import SimpleNamespace
+class NVMLError(Exception): pass
+def refuse(*_): raise NVMLError
+def __getattr__(name): return refuse
+def nvmlInit(): pass
+def nvmlDeviceGetCount(): return 2
+def nvmlDeviceGetHandleByIndex(index): return index + 1
+def nvmlDeviceGetUtilizationRates(gpu): return SimpleNamespace(gpu=40 * gpu)
+"""
 
 
 def start(command):
@@ -85,9 +96,9 @@ async def test_a_sandbox_that_goes_down_ends_its_jobs_and_not_the_run(world):
     assert (await by_tool(world))["job"].interruption == "SandboxRestart"
 
 
-async def test_the_end_of_time_records_a_jobs_output_before_the_paper(world):
+async def test_the_end_of_time_records_a_jobs_output_before_the_paper(world, hurried):
     await world.fund()
-    conclusion = await world.attempt(start(f"{MEASURE}; sleep 60"), until_asked(WAIT), clock=Clock(3))
+    conclusion = await world.attempt(start(f"{MEASURE}; sleep 60"), until_asked(WAIT))
     assert conclusion["stop"] == "TimeLimit" and conclusion["paper"]
     assert '"0.75"' in last_words(world.provider.requests[-1])
 
@@ -110,6 +121,19 @@ async def test_a_job_whose_node_died_is_not_waited_for(world):
         await gateway.post(RECORD_PATH, Entry(number=number, event=event))
     assert (await world.attempt(WAIT, FINISH))["stop"] == "Finished"
     assert "job 2 ended: interrupted" in last_words(world.provider.requests[0])
+
+
+async def test_gpu_use_reaches_a_jobs_status_and_the_monitor(world, monkeypatch):
+    monkeypatch.setattr(heartbeat, "REPORT_SECONDS", 0.1)
+    monkeypatch.setattr(heartbeat, "SAMPLES", 2)
+    (world.runner.folder / "lib/pynvml.py").write_text(NVML)
+    world.runner.stop()
+    world.runner.start("--gpus")
+    await world.fund(pod={"gpus": 2})
+    await world.attempt(start("sleep 60"), STATUS, CANCEL, FINISH)
+    assert "busiest GPU is at 80%" in last_words(world.provider.requests[2])
+    assert [gpu.mean_utilization for gpu in (await by_tool(world))["job"].gpus] == [40, 80]
+    assert await world.pool.fetchval("select gpu_utilization from attempts") == [40, 80]
 
 
 async def test_jobs_can_be_switched_off(world):
