@@ -53,7 +53,8 @@ def follow(namespace: str, call: str) -> Observation:
     started = last_unstalled = time.monotonic()
     known: dict[str, str] = {}
     while True:
-        seen, now = Observation.of(items("grantry", "--namespace", namespace), call), time.monotonic()
+        objects = items("calls,proposals,grants,researchruns", "--namespace", namespace)
+        seen, now = Observation.of(objects, call), time.monotonic()
         for name, state in seen.states():
             if known.get(name) != state:
                 known[name] = state
@@ -69,7 +70,7 @@ def follow(namespace: str, call: str) -> Observation:
 def print_outcome(seen: Observation) -> None:
     console = Console()
     console.width = console.width if console.is_terminal else 120
-    console.print("", *report.tables(seen))
+    console.print("", *(table for table in report.tables(seen) if table.rows))
 
 
 def plugin(namespace: str, *arguments: str) -> str:
