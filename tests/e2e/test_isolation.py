@@ -19,6 +19,7 @@ from tests.support.city import city, config_map, resource
 from tests.support.city import task as research_task
 from tests.support.cluster import condition
 from tests.support.internet import HUB_TOKEN, running_internet
+from tests.support.plugin import grantry
 
 pytestmark = pytest.mark.disruptive
 
@@ -323,6 +324,7 @@ def test_without_an_enforcer_no_command_runs_the_run_says_why_and_the_credit_ret
             grant("exposed", "city", mark, brief="Anything.", environment={"setup": mark}),
         )
         status = kube.wait("researchrun", "exposed-0", "Failed")["status"]
+        assert "Failed: network policy." in grantry(kube, "doctor", check=False).stderr
     assert "NetworkPolicy is not enforced" in condition({"status": status}, "Ready")["message"]
     assert "/escaped" not in [asked["path"] for asked in internet.seen()]
     internet.kube.exec("origin", "sh", "-c", mark)

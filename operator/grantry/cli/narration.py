@@ -8,7 +8,18 @@ from grantry.cli.output import one_line, say
 from grantry.lifecycle.conditions import listing
 from grantry.protocol.dossier import PodLife, RefusedUrl
 from grantry.protocol.outcomes import Conclusion, Grading, Inspection
-from grantry.protocol.record import Assigned, Changes, Command, Entry, Handoff, Note, Reported, Started, Turn
+from grantry.protocol.record import (
+    PROGRAM_TOOLS,
+    Assigned,
+    Changes,
+    Command,
+    Entry,
+    Handoff,
+    Note,
+    Reported,
+    Started,
+    Turn,
+)
 from grantry.protocol.transcript import ModelCall, arguments_of
 
 _HEAD_LINES, _TAIL_LINES, _LINE_LENGTH = 8, 12, 400
@@ -23,6 +34,7 @@ class Passage:
     said: str = ""
     printed: str = ""  # by a program: dim, and shortened
     colour: str | None = None
+    typed: str = ""  # a command: shortened too
 
 
 def shortened(text: str) -> str:
@@ -44,12 +56,8 @@ def _of_command(command: Command, who: str) -> Passage:
     ending = f"{command.interruption or code}, {command.seconds:.1f}s{_changed(command)}"
     failed = command.exit_code or command.interruption
     printed = "\n".join(filter(None, (command.input, command.output)))
-    return Passage(
-        f"{who} {command.tool}{job}: {ending}",
-        f"$ {command.command.strip()}",
-        printed,
-        "red" if failed else None,
-    )
+    typed = "$ " * (command.tool in (*PROGRAM_TOOLS, "start")) + command.command.strip()
+    return Passage(f"{who} {command.tool}{job}: {ending}", "", printed, "red" if failed else None, typed)
 
 
 def _of_entry(entry: Entry) -> Iterator[Passage]:
@@ -137,7 +145,7 @@ def tell(happening: Happening, *, full: bool) -> None:
     for passage in passages(happening):
         say(clock + one_line(passage.heading), bold=True, fg=passage.colour)
         if passage.said.strip():
-            code = passage.said.startswith("$ ") and not full
-            say(shortened(passage.said) if code else passage.said.rstrip(), indent=4)
-        if passage.printed.strip():
-            say(passage.printed.rstrip() if full else shortened(passage.printed), indent=6, dim=True)
+            say(passage.said.rstrip(), indent=4)
+        for text, indent in ((passage.typed, 4), (passage.printed, 6)):
+            if text.strip():
+                say(text.rstrip() if full else shortened(text), indent=indent, dim=indent > 4 or None)
