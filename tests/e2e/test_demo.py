@@ -74,8 +74,7 @@ def check_dashboards(prometheus, kube):
         return all(ledger == panel for ledger, panel in compared.values())
 
     kube.eventually(agree, "the budget panels to agree with the ledger", seen=lambda: compared)
-    # The first audit of a new city may be half a minute away.
-    kube.eventually(lambda: prometheus.now(queries["operations/Ledger faults"][0]) == [({}, 0)], "an audit")
+    assert prometheus.now(queries["operations/Ledger faults"][0]) == [({}, 0)]
 
     del queries["research/GPU utilisation"]  # the local GPUs have no driver
     empty = [

@@ -194,11 +194,13 @@ async def test_a_run_reports_its_gpus_through_the_gateway(town, database):
     assert (await town.scrape())("grant_idle_gpus") is None
 
 
-async def test_the_audit_finds_a_balance_that_the_journal_does_not_explain(town, monkeypatch):
-    monkeypatch.setattr("grantry.controller.metrics.scraping._REST_AFTER_AUDIT", 0)
+async def test_the_audit_finds_a_balance_that_the_journal_does_not_explain(town):
     await town.scraper.audit()
     assert (await town.scrape())("ledger_faults") == 0
     await town.pool.execute("update accounts set spent = 1 where kind = 'purse'")
+    await town.scraper.audit()
+    assert (await town.scrape())("ledger_faults") == 0  # it rests
+    town.scraper = Scraper(town.world)
     await town.scraper.audit()
     assert (await town.scrape())("ledger_faults") == 1
 

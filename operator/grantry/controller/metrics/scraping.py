@@ -19,16 +19,17 @@ from grantry.store.database import UNAVAILABLE
 
 log = logging.getLogger(__name__)
 
-_TALLY_SECONDS, _AUDIT_SECONDS = 10, 30
+_SWEEP_SECONDS = 10
 _PATIENCE = 5  # half of Prometheus's default, so that a hung database does not cost the other metrics
 # An audit reads a city's whole journal. Resting in proportion keeps its cost the same as history grows.
-_REST_AFTER_AUDIT = 200
+_REST_FACTOR, _LEAST_REST = 200, 60
 
 
 class Scraper:
     def __init__(self, world: World) -> None:
         self._world = world
         self._faults: dict[tuple[str, str], list[str]] = {}
+        self._audit_due: dict[tuple[str, str], float] = {}
         self._one_at_a_time = asyncio.Lock()  # scrapes must not take the reconcilers' connections
 
     def _cities(self) -> list[tuple[str, str]]:
@@ -56,7 +57,8 @@ class Scraper:
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
     async def audit(self) -> None:
-        for account in await readings.city_accounts(self._world.db, self._cities()):
+        due = [city for city in self._cities() if self._audit_due.get(city, 0) <= time.monotonic()]
+        for account in await readings.city_accounts(self._world.db, due):
             city, began = (account.namespace, account.name), time.monotonic()
             try:
                 faults = await audit.faults(self._world.db, account.id)
@@ -66,12 +68,12 @@ class Scraper:
                 if faults and faults != self._faults.get(city):
                     log.error("The ledger of %s/%s does not balance: %s", *city, "; ".join(faults[:10]))
                 self._faults[city] = faults
-            await asyncio.sleep((time.monotonic() - began) * _REST_AFTER_AUDIT)
+            self._audit_due[city] = began + max((time.monotonic() - began) * _REST_FACTOR, _LEAST_REST)
 
     async def keep_up(self) -> None:
         while not self._world.migrated:  # noqa: ASYNC110
             await asyncio.sleep(1)
         await asyncio.gather(
-            every(_TALLY_SECONDS, lambda: readings.advance_tallies(self._world.db)),
-            every(_AUDIT_SECONDS, self.audit),
+            every(_SWEEP_SECONDS, lambda: readings.advance_tallies(self._world.db)),
+            every(_SWEEP_SECONDS, self.audit),
         )
