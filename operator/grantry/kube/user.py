@@ -111,8 +111,8 @@ class UserClient:
         """Sends the request at once, and gives the answer piece by piece. One that breaks off raises."""
         sent = urllib3.HTTPHeaderDict([*self._headers, ("Accept", "application/json, */*")])
         sent.update(headers or {})
-        for setting in self._configuration.auth_settings().values():  # renews a token that has expired
-            sent[setting["key"]] = setting["value"].strip()
+        if token := self._configuration.get_api_key_with_prefix("BearerToken"):  # renewed if it has expired
+            sent["authorization"] = token.strip()
         given = urlencode({key: value for key, value in (query or {}).items() if value is not None}, True)
         url = self._configuration.host + quote(path, safe="/:") + (f"?{given}" if given else "")
         with self._reaching():
@@ -125,7 +125,7 @@ class UserClient:
 
     def _pieces(self, response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
         with self._reaching():
-            yield from response.stream(2**16)
+            yield from response.stream(2**16, decode_content=True)
 
     def request(self, method: str, path: str, body: Any = None, media: str = "json", **query: Any) -> Any:
         data = None if body is None else json.dumps(body).encode()

@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import sys
@@ -12,11 +13,13 @@ from grantry.kube.wire import ApiError
 
 class Echo(BaseHTTPRequestHandler):
     def do_GET(self):
-        body = json.dumps(self.headers.items()).encode()
+        """Compressed and in chunks, as the API server sends a long answer."""
+        body = gzip.compress(json.dumps(self.headers.items()).encode())
         self.send_response(200)
-        self.send_header("Content-Length", str(len(body) + (self.path == "/cut")))
+        self.send_header("Content-Encoding", "gzip")
+        self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
-        self.wfile.write(body)
+        self.wfile.write(b"%x\r\n%b\r\n" % (len(body), body) + b"0\r\n\r\n" * (self.path != "/cut"))
 
     def log_message(self, *_):
         pass
