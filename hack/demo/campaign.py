@@ -13,7 +13,7 @@ from hack.layout import ROOT
 from hack.shell import HackError, plain_errors, say
 
 CITY = ROOT / "examples/campaign/city.yaml"
-_CALL = Environment(
+CALL = Environment(
     loader=PackageLoader("hack.demo", "calls"), undefined=StrictUndefined, trim_blocks=True
 ).get_template("call.yaml.j2")
 
@@ -26,7 +26,7 @@ class Campaign:
 
 
 def _hold(namespace: str, name: str, part: str | None, cites: list[str], **facts: str) -> Observation:
-    text = _CALL.render(name=name, part=part, cites=cites, **facts)
+    text = CALL.render(name=name, part=part, cites=cites, **facts)
     say(f"==> The call {name}: {yaml.safe_load(text)['spec']['brief']}")
     stage.apply_in(namespace, text)
     seen = stage.follow(namespace, name)

@@ -70,10 +70,14 @@ def _sections(paper: Article) -> dict[str, list[str]]:
         for each in paper.evidence
     ]
     checks = [
-        f"{each.verification} by {each.lab} in {each.name}"
+        f"{each.verification} by {each.lab} in {each.name}, for the call {each.call}"
         + ("" if _access(each) == "Published" else f" ({_access(each).lower()}, so not counted)")
         + f": {one_line(each.title)}"
         for each in paper.verifications
+    ]
+    checks += [
+        f"The call {name} was opened to settle the dispute. A verdict of its own sets earlier calls' aside."
+        for name in paper.settling_calls
     ]
     files = []
     if code := paper.code:

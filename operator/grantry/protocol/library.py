@@ -132,4 +132,6 @@ class Article(Listing):
     """The newest 100."""
     verifications: list[Listing] = []
     """The newest 100."""
+    settling_calls: list[str] = []
+    """Those that cited it while it was Disputed, oldest first."""
     code: Inventory | None = None

@@ -129,6 +129,9 @@ async def read(db: Reader, viewer: Viewer, name: str) -> Article | None:
         viewer,
         f"""select {_LISTING} || article || jsonb_build_object(
                 'id', run_id, 'code', (select inventory from kept_files k where k.run_id = p.run_id),
+                'settlingCalls', array(
+                    select a.name from settling_calls s join accounts a on a.id = s.call_id
+                    where s.paper = p.run_id order by a.id),
                 'evidence', array(
                     select claim || jsonb_build_object('printedBy', (
                         select left(event->>'command', {_COMMAND_SHOWN}) from records r

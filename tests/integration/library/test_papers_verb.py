@@ -45,11 +45,14 @@ async def test_the_mayor_lists_filters_and_searches_the_namespaces_own_library(p
     assert "Uncleared" in cut.stdout and "Refuted claim" in cut.stdout and "newest 2" in cut.stderr
 
 
-async def test_a_paper_is_shown_with_its_evidence_and_dispute(plugin, dispute):
+async def test_a_paper_is_shown_with_its_evidence_and_dispute(plugin, town, dispute):
     shown = await plugin("papers", "show", "claim")
     assert "\x1b" not in shown and "\nStanding:      Disputed" in shown and shown.count("\nStanding:") == 1
     for text in ("loss: 0.5 (entry 1: python3 train.py)", "Refuted by west in no", "not counted", ".git"):
         assert text in shown
+    assert "to settle the dispute" not in shown
+    await town.call(["claim", "no"])
+    assert "to settle the dispute" in await plugin("papers", "show", "claim")
     assert (await plugin.json("papers", "show", "no"))["cites"] == ["claim"]
     assert "has no paper abroad" in (await plugin.attempt("papers", "show", "abroad")).stderr
 

@@ -1,0 +1,1 @@
+grant select on settling_calls to grantry_gateway, grantry_clerk;
