@@ -1,6 +1,5 @@
 """What each grant was made for."""
 
-import hashlib
 import secrets
 from dataclasses import dataclass
 
@@ -76,9 +75,3 @@ async def run_plans(db: Reader, grant_id: int) -> list[tuple[RunPlan, bool]]:
         grant_id,
     )
     return [(RunPlan.model_validate(plan), over) for plan, over in rows]
-
-
-async def save_blob(db: Reader, data: bytes) -> str:
-    digest = hashlib.sha256(data).hexdigest()
-    await db.execute("insert into blobs (hash, data) values ($1, $2) on conflict do nothing", digest, data)
-    return digest
