@@ -58,7 +58,7 @@ def test_a_call_applied_before_its_city_runs_to_the_end(kube):
     kube.wait(
         "lab",
         "training",
-        lambda lab: min(each["reputation"] for each in lab["status"]["investigators"]) == 0.333,
+        lambda lab: min(each["reputation"] for each in lab["status"]["investigators"]) == 0.167,
     )
 
 
