@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import shlex
 import time
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -63,6 +64,13 @@ class Session:
     @cached_property
     def clerk(self) -> Clerk:
         return Clerk(self.api, self.namespace)
+
+    def aimed(self, advice: str, found: Resource) -> str:
+        """Gives the commands in a text this session's options, so that a pasted one acts on the same city."""
+        namespace = found.namespace if self.named_namespace or self.everywhere else None
+        options = {"-n": namespace, "--context": self._context, "--kubeconfig": self._kubeconfig}
+        words = "".join(f" {name} {shlex.quote(value)}" for name, value in options.items() if value)
+        return re.sub("(`kubectl [^`]*)`", lambda command: f"{command[1]}{words}`", advice)
 
     def path(self, kind: Kind) -> str:
         return kind.path(None if self.everywhere else self.namespace)

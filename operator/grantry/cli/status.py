@@ -57,13 +57,13 @@ def _capped(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterato
 class Overview:
     found: list[Resource]
     all_runs: int
-    everywhere: bool
+    session: Session
 
     def _of[R: Resource](self, kind: type[R]) -> list[R]:
         return [each for each in self.found if isinstance(each, kind)]
 
     def _name(self, found: Resource, name: str | None = None) -> str:
-        return f"{found.namespace}: " * self.everywhere + (name or found.name)
+        return f"{found.namespace}: " * self.session.everywhere + (name or found.name)
 
     @property
     def calls(self) -> list[Call]:
@@ -86,7 +86,11 @@ class Overview:
     @property
     def needy(self) -> list[tuple[Resource, str]]:
         """A failed run is counted and not listed: nothing would ever take it off the list."""
-        return [(each, text) for each in self.found if each.phase != "Failed" and (text := advice(each))]
+        return [
+            (each, self.session.aimed(text, each))
+            for each in self.found
+            if each.phase != "Failed" and (text := advice(each))
+        ]
 
     def to_json(self) -> Json:
         return {
@@ -154,7 +158,7 @@ def _overview(session: Session, selections: Sequence[Selection], all_runs: int) 
         return each.metadata.creation_timestamp or datetime.now(UTC), each.name
 
     found = [each for selection in selections for each in sorted(selection.found, key=age, reverse=True)]
-    return Overview(found, all_runs, session.everywhere)
+    return Overview(found, all_runs, session)
 
 
 def _redraw(lines: list[str]) -> None:

@@ -110,6 +110,7 @@ def _explain(session: Session, found: Resource, seen: set[str]) -> Explanation:
         told.notes.append(f"It waits for {len(causes):,} objects. Here are {_FOLLOWED}.")
     if any(each.advice for each in told.causes) and waits_for_pool(found):
         told.advice = None  # said once, at the cause
+    told.advice = told.advice and session.aimed(told.advice, found)
     return told
 
 

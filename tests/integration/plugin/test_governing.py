@@ -103,6 +103,7 @@ async def test_status_lists_what_needs_the_mayor(plugin, awarded):
     assert here["runsByPhase"] == {"Completed": 2, "Suspended": 1}
     assert [each["object"] for each in here["needsYou"]] == ["run/swift-1"]
     assert [each["object"] for each in everywhere["needsYou"]] == ["call/far", "run/swift-1"]
+    assert "review far --award -n team-b --kubeconfig " in everywhere["needsYou"][0]["advice"]
     assert "[###############.....]" in await plugin("status")
     await plugin("rule", "swift-1", "reject", "-m", "It leaked.")
     assert plugin.find("researchruns", "swift-1")["spec"]["ruling"] == {
