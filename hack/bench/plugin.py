@@ -20,6 +20,7 @@ def measure(namespace: str) -> Table:
     table = Table("The plugin", ["Command", f"Median of {ROUNDS}", "Times kubectl get grantry", "Target"])
     with TemporaryDirectory() as folder:
         env = ENVIRONMENT | {"PATH": f"{from_wheel(Path(folder))}:{os.defpath}", "PYTHONPATH": ""}
+        env["PYTHONDONTWRITEBYTECODE"] = ""  # uv leaves the compiling to the first run
 
         def seconds(*words: str) -> float:
             began = time.perf_counter()

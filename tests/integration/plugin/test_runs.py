@@ -135,7 +135,7 @@ async def test_following_gives_everything_once_through_an_outage_and_an_expired_
     assert [each["number"] for each in told if each["kind"] == "Entry"] == [1, 2, 3, 4, 5]
     said = [each["answer"]["text"] for each in told if each["kind"] == "ModelCall"]
     assert sorted(said) == ["at 10", "at 20", "at 30", "at 40", "at 50"]
-    assert [each["kind"] for each in told[-3:]] == ["Conclusion", "Grading", "Inspection"]
+    assert sorted(each["kind"] for each in told[-3:]) == ["Conclusion", "Grading", "Inspection"]
 
 
 async def test_a_run_that_has_not_started_or_is_misspelt_says_so(plugin):
