@@ -37,6 +37,7 @@ VERBS = {
         "investigator": "Show an investigator's record and knowledge.",
         "measures": "Measure how well the city allocates.",
         "export": "Save a run's files.",
+        "report": "Write a city's report as one HTML file.",
     },
 }
 _ADVICE = {
