@@ -13,7 +13,7 @@ from hack.rehearsal import coding_agents, wire
 from hack.rehearsal.chat import Chat
 from hack.rehearsal.script import reply_to
 
-SLOW_SECONDS = 10.0
+THINKING_SECONDS = {"rehearsal-slow": 10, "rehearsal-thoughtful": 5}
 MAX_REQUEST_BYTES = 64 * 2**20
 
 
@@ -30,7 +30,7 @@ async def _stream(request: web.Request, events: Iterable[str]) -> web.StreamResp
     return response
 
 
-def create_app(slow_seconds: float = SLOW_SECONDS) -> web.Application:
+def create_app() -> web.Application:
     tally: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
     async def complete(request: web.Request) -> web.StreamResponse:
@@ -40,8 +40,7 @@ def create_app(slow_seconds: float = SLOW_SECONDS) -> web.Application:
             return _error(400, "invalid_request_error", str(error))
         if chat.model == "rehearsal-down":
             return _error(503, "server_error", "The rehearsal model is down, as asked.")
-        if chat.model == "rehearsal-slow":
-            await asyncio.sleep(slow_seconds)
+        await asyncio.sleep(THINKING_SECONDS.get(chat.model, 0))
         reply = reply_to(chat).within(chat.max_completion_tokens or chat.max_tokens)
         tally[chat.model].update(wire.usage(chat, reply), requests=1)
         if not chat.stream:

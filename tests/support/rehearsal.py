@@ -10,7 +10,7 @@ from hack.rehearsal.server import create_app
 @pytest.fixture
 async def rehearsal():
     async with (
-        TestServer(create_app(slow_seconds=60)) as server,
+        TestServer(create_app()) as server,
         AsyncOpenAI(base_url=str(server.make_url("/v1")), api_key="none", max_retries=0) as client,
     ):
         yield client
