@@ -29,7 +29,7 @@ class GpuFacts(Model):
 
 
 class StorageFacts(Model):
-    name: str | None
+    name: str | None = None
     """The class that runs' volumes ask for, or the cluster's default."""
     exists: bool
     waits_for_pod: bool
