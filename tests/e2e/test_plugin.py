@@ -163,6 +163,8 @@ def test_a_mayors_whole_round(cluster, kube, tmp_path):
     kube.wait("city", "harbour", lambda found: found["status"]["credit"]["reserved"] == 0)
     rows = csv.DictReader(io.StringIO(mayor("ledger", "-ocsv")))
     spent = float(sum(Decimal(row["dollars"]) for row in rows if row["kind"] != "limit"))
+    assert "Funding line" in mayor("report", "--file=-")
+    assert json.loads(mayor("report", "-ojson"))["balance"]["spent"] == spent
     assert spent == json.loads(mayor("ledger", "-ojson"))["spent"] > 0
     assert "Suspended" in mayor("status")
     assert "forbidden" in mayor("status", "-A", code=1)

@@ -8,9 +8,29 @@ from itertools import accumulate
 
 from grantry.protocol.report import Spending
 
-_TICKS = 4  # about as many gaps as this
+_TICKS = 5  # about as many gaps as this, at most
 _HUGE = 1e300  # a grader may report any finite number, and differences must stay finite
 _DAY = 86400
+_GAPS = (
+    1,
+    2,
+    5,
+    15,
+    30,
+    60,
+    120,
+    300,
+    900,
+    1800,
+    3600,
+    7200,
+    21600,
+    43200,
+    _DAY,
+    2 * _DAY,
+    7 * _DAY,
+    14 * _DAY,
+)
 
 
 @dataclass(frozen=True)
@@ -34,7 +54,7 @@ def axis(values: Iterable[float], form: str = "{}", unit: float = 1) -> Axis:
         margin = abs(high) / 10 if abs(high) > 1 / _HUGE else 1
         low, high = low - margin * bool(low), high + margin
     power = math.floor(math.log10((high - low) / _TICKS))
-    step = next(each * 10.0**power for each in (1, 2, 5, 10, 20) if each * 10.0**power * 5 >= high - low)
+    step = next(each * 10.0**power for each in (1, 2, 5, 10, 20) if each * 10.0**power * _TICKS >= high - low)
     marks = [each * step for each in range(math.floor(low / step), math.ceil(high / step) + 1)]
     digits = max(0, -math.floor(math.log10(step) + 1e-9))
     if form.startswith("$") and digits == 1:
@@ -54,14 +74,23 @@ def duration_axis(seconds: Iterable[float]) -> Axis:
     return axis([0, most], f"{{}} {name}", unit)
 
 
-def _calendar(edges: range) -> Axis:
-    span = edges[-1] - edges[0]
-    form = "%H:%M:%S" if span < 300 else "%H:%M" if span < _DAY else "%d %b %H:%M"
-    form = "%d %b %Y" if span > 8 * _DAY else form
-    gaps = (1, 5, 15, 30, 60, 120, 300, 900, 1800, 3600, 7200, 21600, 43200, _DAY, 2 * _DAY)
-    gap = next((each for each in gaps if span / each <= _TICKS + 1), math.ceil(span / _TICKS / _DAY) * _DAY)
-    marks = range(math.ceil(edges[0] / gap) * gap, edges[-1] + 1, gap)
-    return Axis(edges[0], edges[-1], [(at, format(datetime.fromtimestamp(at, UTC), form)) for at in marks])
+def _moments(start: int, end: int) -> tuple[list[datetime], str]:
+    """A few round times between these two, and how to write them."""
+    span = end - start
+    if gap := next((each for each in _GAPS if span / each <= _TICKS), None):
+        form = "%H:%M:%S" if gap < 60 else "%H:%M" if gap < _DAY else "%d %b"
+        return [datetime.fromtimestamp(at, UTC) for at in range(-(-start // gap) * gap, end + 1, gap)], form
+    months = next((each for each in (1, 2, 3, 6) if span / (each * 30 * _DAY) <= _TICKS), None)
+    first, last = (datetime.fromtimestamp(each, UTC) for each in (start, end))
+    every = months or 12 * math.ceil(span / (365 * _DAY) / _TICKS)
+    counts = range(12 * first.year, 12 * last.year + 12, every)
+    firsts = (datetime(each // 12, each % 12 + 1, 1, tzinfo=UTC) for each in counts)
+    return [each for each in firsts if first <= each <= last], "%b %Y" if months else "%Y"
+
+
+def calendar_axis(start: int, end: int) -> Axis:
+    moments, form = _moments(start, end)
+    return Axis(start, end, [(each.timestamp(), format(each, form)) for each in moments])
 
 
 @dataclass(frozen=True)
@@ -75,7 +104,7 @@ class Stack:
 def running_total(spending: Spending, purposes: Sequence[str]) -> Stack:
     charged = {int(each.start.timestamp()): each.spent for each in spending.intervals}
     edges = range(min(charged), max(charged) + spending.step + 1, spending.step)
-    x, y = _calendar(edges), dollar_axis([sum(spending.by_purpose.values())])
+    x, y = calendar_axis(edges[0], edges[-1]), dollar_axis([sum(spending.by_purpose.values())])
     layers, heights = [], [0.0] * len(edges)
     for purpose in (each for each in purposes if spending.by_purpose.get(each)):
         sums = accumulate((charged.get(edge, {}).get(purpose, 0) for edge in edges[:-1]), initial=0.0)

@@ -47,6 +47,7 @@ def _shown(value: object) -> object:
 def _dollars(amount: float, digits: int) -> str:
     if 0 < amount < 0.5 / 10**digits:
         return f"<${1 / 10**digits:.{digits}f}"
+    digits = digits if abs(amount) < 100_000 else 0
     return f"{'-' * (amount < 0)}${abs(amount):,.{digits}f}"
 
 
@@ -69,7 +70,6 @@ def render(edition: Edition) -> str:
         autoescape=True,
         undefined=StrictUndefined,
         finalize=_shown,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters |= {

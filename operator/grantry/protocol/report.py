@@ -18,8 +18,8 @@ REPORT_PATH = "/cities/{city}/report"  # GET: a ReportQuery gives a Report
 # The most that a report shows. Its totals are of everything.
 MAX_SHARES = 8
 MAX_INTERVALS = 120
-MAX_CALLS = 60
-MAX_RANKINGS = 8
+MAX_CALLS = 24
+MAX_RANKINGS = 5
 MAX_PLACES = 20  # of each ranking, and ten times as many in the report of one call
 MAX_DECLINES = 5  # likewise
 MAX_SPLITS = 3
@@ -71,6 +71,9 @@ class Spending(Model):
     by_account: Breakdown
     by_lab: Breakdown
     """The share with no name is what no lab spent."""
+    first: datetime | None
+    last: datetime | None
+    """The times of the first charge and the last."""
     step: int
     """The seconds in an interval."""
     intervals: list[Interval]
@@ -168,7 +171,7 @@ class Totals(Model):
     proposed: int
     declined: int
     funded: int
-    runs: int
+    running: int
     ended: int
     uncleared: int
     """Of those that ended."""

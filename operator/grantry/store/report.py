@@ -1,4 +1,4 @@
-"""All that a report needs of a city or a call, from one snapshot. Each query passes over its history once."""
+"""All that a report needs of a city or a call, from one snapshot."""
 
 from collections import defaultdict
 from datetime import datetime, timedelta
@@ -35,7 +35,22 @@ from grantry.store import audit, ledger, library
 from grantry.store.database import Connection, Pool
 
 _HOUR, _DAY = 3600, 86400
-_STEPS = (1, 5, 15, 60, 300, 900, _HOUR, 3 * _HOUR, 12 * _HOUR, _DAY, 7 * _DAY, 28 * _DAY, 364 * _DAY)
+_STEPS = (
+    1,
+    5,
+    15,
+    60,
+    300,
+    900,
+    _HOUR,
+    3 * _HOUR,
+    12 * _HOUR,
+    _DAY,
+    7 * _DAY,
+    14 * _DAY,
+    28 * _DAY,
+    364 * _DAY,
+)
 
 # In these, $1 is the path of the city or the call.
 _CHARGES = "accounts a join journal j on j.account_id = a.id where under(a.path, $1) and j.kind <> 'limit'"
@@ -64,7 +79,7 @@ async def _balance(db: Connection, root: Account) -> Balance:
 async def _totals(db: Connection, root: Account) -> Totals:
     (row,) = await db.fetch(
         f"""with held as (select id from accounts where under(path, $1) and kind = 'call'),
-            work as (select a.id, r.grant_id, p.run_id, p.cleared, has_paper, standing from {_RUNS})
+            work as (select a.state, r.grant_id, p.run_id, p.cleared, has_paper, standing from {_RUNS})
             select (select count(*) from held) as calls, answers.*, ends.*,
                    (select coalesce(jsonb_object_agg(standing, count), '{{}}') from (
                        select standing, count(*) from work where cleared and has_paper group by standing
@@ -72,7 +87,8 @@ async def _totals(db: Connection, root: Account) -> Totals:
                    (select count(*) from work join proposals using (grant_id)
                     where run_id is not null and decision ? 'score') as efforts
             from (select {_ANSWERS} from held join proposals on call_id = id) answers, (
-                select count(*) as runs, count(run_id) as ended, count(*) filter (where has_paper) as papers,
+                select count(*) filter (where run_id is null and state <> 'Closed') as running,
+                       count(run_id) as ended, count(*) filter (where has_paper) as papers,
                        count(run_id) filter (where cleared is not true) as uncleared from work
             ) ends""",
         root.path,
@@ -81,8 +97,9 @@ async def _totals(db: Connection, root: Account) -> Totals:
 
 
 async def _spending(db: Connection, root: Account) -> Spending:
-    span = await db.fetchval(f"select max(at) - min(at) from {_CHARGES}", root.path) or timedelta()
-    step = next((each for each in _STEPS if span.total_seconds() / each < MAX_INTERVALS - 1), _STEPS[-1])
+    ((first, last),) = await db.fetch(f"select min(at), max(at) from {_CHARGES}", root.path)
+    span = (last - first).total_seconds() if first else 0
+    step = next((each for each in _STEPS if span / each < MAX_INTERVALS - 1), _STEPS[-1])
     # A purse has one lab and one purpose, so any of its entries can stand for the others.
     rows = await db.fetch(
         f"""with sums as (
@@ -107,6 +124,8 @@ async def _spending(db: Connection, root: Account) -> Spending:
         by_purpose=spent[None],
         by_account=excerpts.breakdown((r["name"], r["kind"], r["amount"]) for r in rows if r["branch"]),
         by_lab=excerpts.breakdown((r["lab"], None, r["amount"]) for r in rows if r["lab"] is not None),
+        first=first,
+        last=last,
         step=step,
         intervals=[Interval(start=start, spent=parts) for start, parts in spent.items() if start],
     )

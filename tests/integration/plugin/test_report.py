@@ -70,13 +70,13 @@ async def test_every_sum_is_the_ledgers(plugin, pool, town):
     assert spending["byPurpose"]["deliberation"] == 0.12012 and spending["byAccount"]["others"] == 3
     spent = {each["name"]: each["spent"] for each in books["accounts"] if each["kind"] == "call"}
     assert {each["name"]: each["spent"] for each in report["calls"]} == spent
-    assert "Of 10 calls, the newest 8 are ranked" in await page_of(plugin)
+    assert "Of 10 calls, the newest 5 are ranked" in await page_of(plugin)
 
     plugin.given(call("call-3"))
     alone = await plugin.json("report", "--call=call-3")
     assert alone["balance"]["spent"] == spent["call-3"] and not alone["trials"]
     assert sum(map(micros, alone["spending"]["byPurpose"].values())) == micros(spent["call-3"])
-    assert (alone["totals"]["proposed"], alone["totals"]["funded"], alone["totals"]["runs"]) == (12, 2, 2)
+    assert (alone["totals"]["proposed"], alone["totals"]["funded"], alone["totals"]["running"]) == (12, 2, 2)
 
 
 async def test_a_ledger_that_does_not_balance_is_on_top_and_fails(plugin, pool, town):
@@ -142,6 +142,7 @@ async def test_a_city_of_benchmarks_shows_its_tasks_own_metrics(plugin, town):
     assert trial["summaries"][0]["mean"] == row["metrics"][0]["mean"] == pytest.approx(0.45)
     page = await page_of(plugin)
     assert (page.count("<circle"), page.count(' hollow"')) == (6, 2)
+    assert "mine averages <b>0.45</b> in 3 runs" in page
     assert "Calls and rankings" not in page and "The judges" not in page
 
 

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grantry.cli.charts import axis, dollar_axis, duration_axis
+from grantry.cli.charts import axis, calendar_axis, dollar_axis, duration_axis
 from grantry.money.amounts import micros
 from grantry.society.excerpts import around_the_line, bands, breakdown
 
@@ -16,6 +16,13 @@ def test_an_axis_holds_any_figures_in_order_with_a_few_different_labels(values):
     assert 2 <= len(set(labels)) == len(labels) <= 8
     places = [found.at(each) for each in sorted(values)]
     assert places == sorted(places) and all(0 <= each <= 100 for each in places)
+
+
+@quick
+@given(st.integers(10**9, 2 * 10**9), st.floats(0, 9))
+def test_any_stretch_of_time_has_a_few_marks_inside_it(start, power):
+    found = calendar_axis(start, start + round(10**power))
+    assert 1 <= len(found.ticks) <= 6 and all(found.low <= at <= found.high for at, _ in found.ticks)
 
 
 def test_money_and_time_start_at_zero_and_have_round_labels():
