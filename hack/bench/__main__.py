@@ -11,7 +11,20 @@ from tempfile import TemporaryDirectory
 
 import uvloop
 
-from hack.bench import comparison, egress, library, litellm, plugin, recording, start, streams
+from hack.bench import (
+    calls,
+    comparison,
+    egress,
+    grants,
+    labs,
+    library,
+    litellm,
+    plugin,
+    recording,
+    settled,
+    start,
+    streams,
+)
 from hack.bench.cluster import new_namespace
 from hack.bench.isolation import enter_private_network
 from hack.bench.report import Table
@@ -31,6 +44,10 @@ SECTIONS: dict[str, Callable[[Postgres, Path], Coroutine[None, None, Table]]] = 
 CLUSTER_SECTIONS: dict[str, Callable[[str], Table]] = {
     "start": start.measure,
     "plugin": plugin.measure,
+    "calls": calls.measure,
+    "labs": labs.measure,
+    "grants": grants.measure,
+    "history": settled.measure,
 }
 
 

@@ -2,11 +2,56 @@
 
 import json
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 
+import orjson
+
+from grantry.kube.user import UserClient
+from grantry.kube.wire import Kind
 from hack.cluster import chart
 from hack.cluster.kubectl import Object, kubectl
+from hack.layout import KUBECONFIG
+from hack.shell import HackError
+
+_AT_ONCE = 16
+_ROLES = ("Maverick", "Follower", "Skeptic")
+_MANDATES = ("Optimisers and learning rates.", "Architectures.", "Data and sampling.")
+
+
+@cache
+def api() -> UserClient:
+    """For many requests: kubectl sends them one by one."""
+    return UserClient(str(KUBECONFIG))
+
+
+def for_each[T](action: Callable[[T], object], things: Iterable[T]) -> None:
+    with ThreadPoolExecutor(_AT_ONCE) as threads:
+        list(threads.map(action, things))
+
+
+def watch(kind: Kind, namespace: str, seconds: int = 300) -> Iterator[Object]:
+    """Each object as it is now, and again after each change."""
+    query = {"watch": "true", "timeoutSeconds": seconds, "allowWatchBookmarks": "true"}
+    rest = b""
+    for piece in api().open("GET", kind.path(namespace), query=query):
+        *lines, rest = (rest + piece).split(b"\n")
+        yield from (event["object"] for event in map(orjson.loads, lines) if event["type"] != "BOOKMARK")
+    raise HackError(f"The {kind.plural} of {namespace} were not done in {seconds} s.")
+
+
+def await_all(kind: Kind, namespace: str, count: int, done: Callable[[Object], object]) -> None:
+    names = set()
+    for found in filter(done, watch(kind, namespace)):
+        names.add(found["metadata"]["name"])
+        if len(names) == count:
+            return
+
+
+def in_phase(*phases: str) -> Callable[[Object], bool]:
+    return lambda found: found.get("status", {}).get("phase") in phases
 
 
 @contextmanager
@@ -24,6 +69,26 @@ def resource(kind: str, name: str, spec: Object, api_version: str = "grantry.dev
     return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, "spec": spec}
 
 
+def lab(number: int, size: int = 10) -> Object:
+    people = [
+        {"name": f"i{number}-{each}", "role": _ROLES[each % 3], "riskTolerance": (3 + each % 8) / 10}
+        for each in range(size)
+    ]
+    spec = {"city": "bench", "mandate": _MANDATES[number % 3], "investigators": people}
+    return resource("Lab", f"lab-{number}", spec)
+
+
+def found_city(namespace: str, **spec: object) -> None:
+    create(namespace, resource("City", "bench", {"pool": 1_000_000} | spec))
+    wait_for(namespace, "city/bench", "Active")
+
+
+def scripted_grant(name: str, *command: str) -> Object:
+    limits, agent = {"duration": "10m", "modelBudget": 0.05}, {"type": "Command", "command": command}
+    work = {"brief": "Look around.", "runTemplate": {"limits": limits, "agent": agent}}
+    return resource("Grant", name, {"city": "bench", "budget": 2} | work)
+
+
 def create(namespace: str, *objects: Object) -> None:
     kubectl("create", "--namespace", namespace, "--filename=-", stdin="\n".join(map(json.dumps, objects)))
 
@@ -37,4 +102,4 @@ def wait_for(namespace: str, target: str, phase: str) -> None:
 def sql(query: str) -> str:
     psql = ["psql", "--username=postgres", "--dbname=grantry", "--host=/tmp", "--no-align", "--tuples-only"]
     server = ["--namespace", chart.NAMESPACE, f"{chart.RELEASE}-postgresql-0"]
-    return kubectl("exec", *server, "--", *psql, "--command", query).strip()
+    return kubectl("exec", "--stdin", *server, "--", *psql, "--set=ON_ERROR_STOP=1", stdin=query).strip()

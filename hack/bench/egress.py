@@ -14,7 +14,7 @@ from statistics import median
 
 from grantry.store.database import connect
 from grantry.store.schema import PROXY_ROLE, migrate
-from hack.bench.processes import Server
+from hack.bench.processes import Process
 from hack.bench.report import Table
 from hack.layout import ROOT
 from hack.shell import HackError
@@ -103,7 +103,7 @@ def _measure(folder: Path, database_url: str, tokens: list[str]) -> Table:
         one, thousand = (_tunnel(proxy.port, port, token, ours) for token in tokens)
         download = f"/zeros/{DOWNLOAD_BYTES}"
         downloads = _in_turn(DOWNLOADS, *(partial(_seconds, each, download) for each in (bare, thousand)))
-        megabytes = [Server(0, process.pid).peak_megabytes() for process in (rival, proxy.process)]
+        megabytes = [Process(process.pid).peak_megabytes() for process in (rival, proxy.process)]
         requests = _in_turn(REQUESTS, *(partial(_seconds, each, PATH) for each in (bare, one, thousand)))
         [refusal] = _in_turn(
             20, lambda: _seconds(_tunnel(proxy.port, port, tokens[1], ours), "/title-of-paper-7", 403)

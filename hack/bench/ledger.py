@@ -62,5 +62,5 @@ async def grantry(
         for _ in range(replicas):
             replica = Replica(Settings(models={"default": model}), database.url(GATEWAY_ROLE), folder)
             await stack.enter_async_context(replica)
-            servers.append(Server(replica.port, replica.process.pid))
+            servers.append(Server(replica.process.pid, replica.port))
         yield Grantry(servers, [(await open_purse(pool, 10**12)).token for _ in range(purses)], pool, cost)

@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,21 +17,32 @@ from tests.support.postgres import free_port
 
 
 @dataclass(frozen=True)
-class Server:
-    port: int
+class Process:
     pid: int
 
-    @property
-    def url(self) -> str:
-        return f"http://127.0.0.1:{self.port}"
+    def _seconds(self, *places: int) -> float:
+        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        return sum(int(fields[place]) for place in places) / os.sysconf("SC_CLK_TCK")
 
     def cpu_seconds(self) -> float:
-        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        """With that of its children that have ended."""
+        return self._seconds(11, 12, 13, 14)
+
+    def started_at(self) -> float:
+        return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + self._seconds(19)
 
     def peak_megabytes(self) -> float:
         [kibibytes] = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())
         return int(kibibytes) * 1024 / 1e6
+
+
+@dataclass(frozen=True)
+class Server(Process):
+    port: int
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
 
     async def rest(self) -> None:
         """Waits out the work that a load left behind, which would slow the next."""
@@ -54,7 +66,7 @@ async def serving(folder: Path, *command: str | Path, env: dict[str, str]) -> As
         except OSError as error:
             error.add_note(log.read_text()[-3000:])
             raise
-        yield Server(port, process.pid)
+        yield Server(process.pid, port)
     finally:
         process.kill()
         process.wait()

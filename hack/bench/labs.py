@@ -1,0 +1,70 @@
+"""New Labs made Active, beside a kopf operator with empty handlers on a copy of their CRD."""
+
+import json
+import time
+from collections.abc import Callable
+from threading import Thread
+
+import yaml
+
+from grantry.api.lab import Lab
+from grantry.api.resource import VERSION
+from grantry.kube.wire import Kind, kind_of
+from hack.bench import bare_kopf
+from hack.bench.cluster import api, await_all, for_each, found_city, in_phase, lab
+from hack.bench.report import Table
+from hack.cluster.kubectl import Object, apply, kubectl
+from hack.layout import ROOT
+
+LABS = 2000
+LEAST_TIMES = 2
+_OTHER_GROUP = "bench.example.com"
+
+
+def _rate(kind: Kind, namespace: str, done: Callable[[Object], object]) -> float:
+    """From the first creation until the last is done, once one Lab has shown that the operator is up."""
+
+    def make(number: int) -> None:
+        api().request("POST", kind.path(namespace), lab(number) | {"apiVersion": kind.api_version})
+
+    make(LABS)
+    await_all(kind, namespace, 1, done)
+    began = time.perf_counter()
+    Thread(target=for_each, args=(make, range(LABS))).start()
+    await_all(kind, namespace, LABS + 1, done)
+    return LABS / (time.perf_counter() - began)
+
+
+def _bare_rate(namespace: str) -> float:
+    def handled(found: Object) -> bool:
+        metadata = found["metadata"]
+        return "finalizers" in metadata and "last-handled" in str(metadata.get("annotations"))
+
+    (file,) = (ROOT / "crds").glob("*labs*")
+    crd, name = yaml.safe_load(file.read_text()), f"labs.{_OTHER_GROUP}"
+    crd["metadata"], crd["spec"]["group"] = {"name": name}, _OTHER_GROUP
+    crd["spec"]["names"] = {"kind": "Lab", "plural": "labs"}
+    apply(json.dumps(crd))
+    kind = Kind(f"{_OTHER_GROUP}/{VERSION}", "labs")
+    try:
+        kubectl("wait", f"crd/{name}", "--for=condition=Established")
+        with bare_kopf.operator(namespace, _OTHER_GROUP, bare_kopf.EMPTY_HANDLERS.format(group=_OTHER_GROUP)):
+            rate = _rate(kind, namespace, handled)
+            api().request("DELETE", kind.path(namespace))
+            kubectl("delete", f"crd/{name}")  # while the operator is there to take its finalizers off
+            return rate
+    finally:
+        kubectl("delete", f"crd/{name}", "--ignore-not-found", "--wait=false")
+
+
+def measure(namespace: str) -> Table:
+    theirs = _bare_rate(namespace)
+    found_city(namespace)
+    ours = _rate(kind_of(Lab), namespace, in_phase("Active"))
+    table = Table("New Labs", ["Work", "kopf, empty handlers", "Grantry", "Ratio", "Target"])
+    table.add(
+        *(f"{LABS:,} Labs of ten to Active", f"{theirs:.0f}/s", f"{ours:.0f}/s", f"{ours / theirs:.1f}x"),
+        target=f"at least {LEAST_TIMES}x",
+        met=ours >= LEAST_TIMES * theirs,
+    )
+    return table
