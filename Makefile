@@ -6,7 +6,7 @@ PYTHON := $(BIN)/python
 # Only the command line chooses a paid model, never a variable that happens to be in the environment.
 MODEL :=
 
-.PHONY: help demo up down test lint test-unit test-integration test-e2e test-local-model test-agents
+.PHONY: help demo up down test lint test-unit test-integration test-e2e test-local-model test-agents test-faults
 .PHONY: demo-campaign simulate images push bench generate lock tools
 .NOTPARALLEL:
 
@@ -49,6 +49,9 @@ test-local-model: tools ## Run the cycle against a real, tiny model; downloads l
 
 test-agents: tools ## Run the real Codex and Claude Code programs in pods; downloads them from npm
 	$(PYTHON) -m hack.tiers agents
+
+test-faults: tools ## Inject faults into a live campaign; SEED=... repeats a run, FAULTS=... sets how many
+	$(PYTHON) -m tests.faults $(if $(SEED),--seed '$(SEED)') $(if $(FAULTS),--faults '$(FAULTS)')
 
 simulate: tools ## Plot how credit concentrates in a simulated society
 	$(PYTHON) -m hack.simulation
