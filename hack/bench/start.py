@@ -3,7 +3,7 @@
 import time
 from statistics import median
 
-from hack.bench.cluster import create, resource, sql, wait_for
+from hack.bench.cluster import create, found_city, resource, sql, wait_for
 from hack.bench.report import Table
 from hack.cluster.kubectl import kubectl
 
@@ -51,8 +51,7 @@ def _grant(namespace: str, name: str) -> float:
 
 
 def measure(namespace: str) -> Table:
-    create(namespace, resource("City", "bench", {"pool": 100}))
-    wait_for(namespace, "city/bench", "Active")
+    found_city(namespace)
     rounds = [(_bare_job(namespace, f"bare-{n}"), _grant(namespace, f"grant-{n}")) for n in range(ROUNDS)]
     bare, ours = zip(*rounds, strict=True)
     ratio = median(ours) / median(bare)

@@ -1,12 +1,14 @@
 """Runs the controller."""
 
 import argparse
-import asyncio
+import gc
 import logging
 import signal
 import sys
 
-from grantry.configuration import load_settings
+import uvloop
+
+from grantry.configuration import allow_many_sockets, load_settings
 from grantry.controller.service import serve
 from grantry.kube.client import connect
 
@@ -21,4 +23,7 @@ logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(n
 logging.getLogger("grantry").setLevel(logging.INFO)
 # PID 1 ignores a signal that has no handler, and kopf sets its own only once the lease is held.
 signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-asyncio.run(_serve())
+allow_many_sockets()
+gc.freeze()
+gc.set_threshold(20_000)  # by default the collector walks the whole cache again and again as it fills
+uvloop.run(_serve())

@@ -1,6 +1,7 @@
 """The Call reconciler: open, hear, fund, complete."""
 
 import asyncio
+import time
 
 from grantry.api.call import Call
 from grantry.api.city import City
@@ -27,6 +28,8 @@ from grantry.protocol.plans import Snapshot
 from grantry.society.decisions import Decision, as_funded
 from grantry.store import calls, grants, ledger, library, publishing
 
+# A pass reads every answer, so a call that is only following its work rests in proportion to its size.
+_REST_FOR_EACH_INVITED = 0.005
 _NOT_OPEN = Decision(phase="Submitted", reason="CallPending", message="The call has not opened yet.")
 
 
@@ -197,6 +200,10 @@ async def reconcile(world: World, key: Key) -> None:
         return
     if call.finished and not await ledger.find(world.db, key.namespace, "call", key.name):
         return  # the ledger has lost it, and it must not be paid for again
+    following = call.seen and (call.status.awarded_at or world.deliberator.is_asking_for(key))
+    if following and (rest := world.rests_until.get(key, 0) - time.monotonic()) > 0:
+        world.queue.add_after(key, rest)
+        return
     await set_finalizer(world, call, present=True)
     progress = Progress()
     try:
@@ -209,3 +216,4 @@ async def reconcile(world: World, key: Key) -> None:
     await proposals.show(world, call, progress.decisions, otherwise)
     errands = await hindsight.pursue(world, call, progress.record, status.phase)
     await report(world, call, status.model_copy(update=errands), readiness)
+    world.rests_until[key] = time.monotonic() + len(progress.invited) * _REST_FOR_EACH_INVITED

@@ -3,7 +3,9 @@
 import asyncio
 import logging
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable
+from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -16,7 +18,7 @@ from grantry.store.database import UNAVAILABLE, Pool
 
 log = logging.getLogger(__name__)
 
-_AT_ONCE = 512
+_AT_ONCE = 2048
 _READING_AT_ONCE = 4
 _LONGEST_PAUSE = 60
 _TOO_DEAR_OR_LONG = (400, 402, 413)
@@ -64,12 +66,31 @@ def _detail(error: Exception) -> str:
 
 class Deliberator:
     def __init__(self, gateway_url: str, db: Pool, queue: Queue) -> None:
-        self._client = openai.AsyncOpenAI(base_url=f"{gateway_url}/v1", api_key="none", max_retries=1)
+        connections = copy(openai.DEFAULT_CONNECTION_LIMITS)
+        connections.max_connections = _AT_ONCE
+        self._client = openai.AsyncOpenAI(
+            base_url=f"{gateway_url}/v1",
+            api_key="none",
+            max_retries=1,
+            http_client=openai.DefaultAioHttpClient(limits=connections),
+        )
         self._db, self._queue = db, queue
-        self._slots = asyncio.Semaphore(_AT_ONCE)
-        # Questions hold this while they read PostgreSQL, so that they leave connections to the reconcilers.
+        self._slots, self._starting = asyncio.Semaphore(_AT_ONCE), asyncio.Lock()
+        # Questions hold this while they use PostgreSQL, so that they leave connections to the reconcilers.
         self.reading = asyncio.Semaphore(_READING_AT_ONCE)
         self._sittings: dict[int, _Sitting] = {}
+        self._unanswered: Counter[Key] = Counter()
+
+    def is_asking_for(self, owner: Key) -> bool:
+        return owner in self._unanswered
+
+    def _ended(self, owner: Key) -> None:
+        self._unanswered[owner] -= 1
+        if self._unanswered[owner]:
+            self._queue.add_after(owner, _GATHER_FOR)
+        else:
+            del self._unanswered[owner]
+            self._queue.add(owner)
 
     def asking(self, account_id: int) -> set[str]:
         """Read this before loading the answers: a question that ends in between must not be asked twice."""
@@ -100,7 +121,8 @@ class Deliberator:
             task = sitting.tasks[question.id] = asyncio.create_task(
                 self._pursue(sitting, payer, question, client)
             )
-            task.add_done_callback(lambda _: self._queue.add_after(payer.owner, _GATHER_FOR))
+            self._unanswered[payer.owner] += 1
+            task.add_done_callback(lambda _: self._ended(payer.owner))
         return sitting.outage
 
     def forget_tokens(self, account_id: int) -> None:
@@ -118,6 +140,8 @@ class Deliberator:
         save: Saver
         try:
             async with self._slots:
+                async with self._starting:  # one by one, so that thousands do not hold up the reconcilers
+                    await asyncio.sleep(0)
                 save = await question.ask(client)
             sitting.outage, sitting.outages = None, 0
         except BadAnswerError as error:
@@ -129,7 +153,8 @@ class Deliberator:
             save = partial(give_up, _detail(error))
         while True:  # the answer is paid for, so it outwaits a database outage
             try:
-                await save()
+                async with self.reading:
+                    await save()
                 return
             except UNAVAILABLE:
                 await asyncio.sleep(1)

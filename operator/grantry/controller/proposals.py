@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import islice
 
 from grantry.api.call import Call
 from grantry.api.proposal import Proposal, ProposalStatus
 from grantry.api.resource import Printed
 from grantry.controller.queue import Key
 from grantry.controller.reporting import NotYet, report
-from grantry.controller.world import World
+from grantry.controller.world import World, key_of
 from grantry.kube.client import in_batches, kind_of
 from grantry.lifecycle.calls import Invitee, admit, submission_of
 from grantry.lifecycle.conditions import Readiness
@@ -19,6 +20,8 @@ from grantry.money.amounts import dollars, printed
 from grantry.society.awards import Applicant
 from grantry.society.decisions import Decision, Submission
 from grantry.store import calls
+
+_UPDATES_WHILE_ASKING = 50  # in one pass. Each would soon be out of date, and a call may have thousands
 
 
 def _spare_name(call_id: int, name: str, applicant: Applicant) -> str:
@@ -91,12 +94,16 @@ async def show(
     world: World, call: Call, decisions: Mapping[str, Decision], otherwise: Decision | None = None
 ) -> None:
     """`otherwise` is for those with no decision, unless they have been rejected for a reason of their own."""
-    proposals = world.cache.proposals.under(call.namespace, call.name)
-    pairs = (
-        (each, decisions.get(each.name, None if each.status.phase == "Rejected" else otherwise))
-        for each in proposals
-    )
-    await in_batches(_show(world, proposal, decision) for proposal, decision in pairs if decision)
+    due = [
+        (each, decision)
+        for each in world.cache.proposals.under(call.namespace, call.name)
+        if (decision := decisions.get(each.name, None if each.phase == "Rejected" else otherwise))
+        and not (call.status.awarded_at and each.finished and each.seen)
+    ]
+    if not call.status.awarded_at and world.deliberator.is_asking_for(key_of(call)):
+        moved = (pair for pair in due if pair[0].seen and pair[0].message != pair[1].message)
+        due = [*(pair for pair in due if not pair[0].seen), *islice(moved, _UPDATES_WHILE_ASKING)]
+    await in_batches(_show(world, *pair) for pair in due)
 
 
 async def reconcile(world: World, key: Key) -> None:

@@ -3,6 +3,8 @@
 import logging
 from typing import Any
 
+from grantry.api.lab import Lab
+from grantry.api.proposal import Proposal
 from grantry.api.resource import Credit, Printed, Resource, Status
 from grantry.controller.world import World, key_of, now
 from grantry.kube.client import EVENTS, ApiError, kind_of
@@ -36,6 +38,15 @@ def _headline(status: Status) -> tuple[str | None, str | None]:
     return getattr(status, "phase", None), next((each.reason for each in status.conditions), None)
 
 
+def _is_news(resource: Resource, status: Status) -> bool:
+    """Labs that are in order from the first, and Proposals, come in thousands and would drown the rest."""
+    if isinstance(resource, Proposal) or (
+        isinstance(resource, Lab) and not resource.ready and _headline(status)[0]
+    ):
+        return False
+    return _headline(status) != _headline(resource.status)
+
+
 async def report(world: World, resource: Resource, status: Status, readiness: Readiness) -> None:
     """Writes the status if it has changed, and an Event if the phase or the reason has."""
     table = world.cache.tables[resource.plural]
@@ -48,7 +59,7 @@ async def report(world: World, resource: Resource, status: Status, readiness: Re
     if (body := status.to_json()) == latest.status.to_json():
         return
     table.put(await world.kube.replace_status(resource, body))
-    if _headline(status) != _headline(latest.status):
+    if _is_news(latest, status):
         message = status.conditions[0].message
         event = resources.event(
             resource, readiness.reason, message, now(), warning=readiness.state == "Stalled"

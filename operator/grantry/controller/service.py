@@ -102,6 +102,7 @@ async def _watch(world: World) -> None:
     registry, settings = kopf.OperatorRegistry(), kopf.OperatorSettings()
     settings.posting.enabled = False
     settings.scanning.disabled = True
+    settings.queueing.idle_timeout = 0.1  # each object's worker keeps its last event, decoded, for so long
     settings.watching.chunk_size = 500
     settings.watching.server_timeout = 600
     login = (
@@ -157,15 +158,16 @@ async def serve(settings: Settings, kube: Kube) -> None:
     db = await connect(size=_WORKERS + 4)
     gateway = f"http://{installation.gateway_service}.{installation.namespace}.svc:{GATEWAY_PORT}"
     world = World(settings, kube, db, queue, Deliberator(gateway, db, queue))
-    triggers.connect(world, brakes)
     await _serve_health(world, scraper := Scraper(world))
     async with Lease(
         kube, installation.namespace, f"{installation.release}-controller", os.environ["POD_NAME"]
     ).held():
         await sweeps.relist(world)  # no reconcile may take an object that is not yet known for a missing one
+        settled = triggers.connect(world, brakes)
         async with asyncio.TaskGroup() as group:
             workers = [
                 group.create_task(_work(world)),
+                group.create_task(sweeps.revisit(world, settled, _AUDIT_SECONDS)),
                 group.create_task(scraper.keep_up()),
                 group.create_task(brakes.serve(partial(pods.brake, world), _WORKERS)),
             ]

@@ -18,6 +18,7 @@ from grantry.store.database import UNAVAILABLE
 
 log = logging.getLogger(__name__)
 
+_SETTLED_A_ROUND = 100
 _PLURALS = {"city": City.plural, "call": Call.plural, "grant": Grant.plural, "run": ResearchRun.plural}
 
 
@@ -32,7 +33,17 @@ async def every(seconds: float, action: Callable[[], Awaitable[None]]) -> None:
 
 async def relist(world: World) -> None:
     for table in world.cache.tables.values():
-        await table.relist(world.kube)
+        if await table.needs_relisting(world.kube):
+            await table.relist(world.kube)
+
+
+async def revisit(world: World, settled: list[Key], seconds: float) -> None:
+    """Once after a start, newest first and a few at a time: a crash may have left a status behind."""
+    while settled:
+        for key in settled[-_SETTLED_A_ROUND:]:
+            world.queue.add(key)
+        del settled[-_SETTLED_A_ROUND:]
+        await asyncio.sleep(seconds)
 
 
 class LedgerWatch:

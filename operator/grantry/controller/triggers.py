@@ -18,11 +18,22 @@ from grantry.kube.cache import Table
 from grantry.kube.client import PODS, Json
 from grantry.lifecycle.pods import PodView
 from grantry.manifests import names
+from grantry.protocol.couriers import REQUEST_LABEL
 
 
 def _edition(resource: Resource | None) -> object:
     """All of an object but its status."""
-    return resource and resource.metadata.model_dump(exclude={"resource_version"})
+    return resource and vars(resource.metadata) | {"resource_version": None}
+
+
+def _is_settled(found: object) -> bool:
+    """Whether its status says that nothing is left to do."""
+    if not isinstance(found, Resource) or found.deleting or not (found.finished and found.seen):
+        return False
+    errands = (found.status.rescore, found.status.paper_review) if isinstance(found, Call) else ()
+    return REQUEST_LABEL not in found.metadata.labels and all(
+        not each or each.reason == "Done" for each in errands
+    )
 
 
 def _unfinished(resources: Iterable[Resource]) -> list[Key]:
@@ -76,12 +87,14 @@ def _readers(world: World, resource: Resource) -> list[Key]:
 
 def _labelled(table: Table[Any], labels: dict[str, str], label: str) -> Resource | None:
     home, value = labels.get(names.HOME, ""), labels.get(label, "")
+    if found := table.get(home, value):
+        return found
     # Only a name too long for a label needs the search.
-    shortened = (each for each in table if each.namespace == home and names.fitted(each.name) == value)
-    return table.get(home, value) or next(shortened, None)
+    return next((each for each in table if each.namespace == home and names.fitted(each.name) == value), None)
 
 
-def connect(world: World, brakes: Queue) -> None:
+def connect(world: World, brakes: Queue) -> list[Key]:
+    """Treats what the cache holds as new, but for the settled objects, which it returns newest last."""
     cache = world.cache
 
     def wake(table: Table[Any], labels: dict[str, str], label: str) -> None:
@@ -116,5 +129,12 @@ def connect(world: World, brakes: Queue) -> None:
         "resourcequotas": quota_changed,
         "namespaces": quota_changed,
     }
+    settled: list[Resource] = []
     for plural, table in cache.tables.items():
         table.on_change = handlers.get(plural, resource_changed)
+        for found in table:
+            if not _is_settled(found):
+                table.on_change(None, found)
+            elif not isinstance(found, Proposal):  # its call speaks for it
+                settled.append(found)
+    return [key_of(each) for each in sorted(settled, key=lambda each: int(each.metadata.resource_version))]

@@ -92,6 +92,7 @@ class World:
     # By city: those whose errands wait for it to change.
     errand_owners: dict[Key, set[Key]] = field(default_factory=lambda: defaultdict(set))
     affairs: dict[Key, Affair] = field(default_factory=dict)  # how each last stood
+    rests_until: dict[Key, float] = field(default_factory=dict)  # by call
     _signatures: dict[Key, object] = field(default_factory=dict)
     _missing_since: dict[Key, float] = field(default_factory=dict)
 
@@ -107,7 +108,7 @@ class World:
     def forget(self, key: Key) -> None:
         """For an object that has come or gone."""
         memories: list[dict[Key, Any]] = [self._signatures, self._missing_since, self.governments]
-        for memory in (*memories, *self.requests.values()):
+        for memory in (*memories, self.rests_until, *self.requests.values()):
             memory.pop(key, None)
 
     def abandoned(self, key: Key) -> bool:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import resource
 import signal
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +17,7 @@ from mitmproxy.options import Options
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from grantry.api.settings import Settings
+from grantry.configuration import allow_many_sockets
 from grantry.egress.guard import Guard
 from grantry.egress.signing import Signer
 from grantry.store.database import connect
@@ -64,8 +64,7 @@ class _Lifetime:
 
 async def serve(settings: Settings, config: Path, host: str, port: int, health_port: int) -> None:
     """`config` is the folder with ca/, tokens/ and any extra-ca.crt."""
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # one run could use up 1,024
+    allow_many_sockets()
     server = Proxyserver()
     guard = Guard(await connect(), settings.egress, Signer(settings.egress, config / "tokens"), server)
     with TemporaryDirectory() as scratch:

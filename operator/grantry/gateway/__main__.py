@@ -4,7 +4,6 @@ import argparse
 import asyncio
 import gc
 import logging
-import resource
 import signal
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from aiohttp import web
 from prometheus_client.aiohttp import make_aiohttp_handler
 
 from grantry.api.settings import Settings
-from grantry.configuration import load_settings
+from grantry.configuration import allow_many_sockets, load_settings
 from grantry.gateway.app import DRAIN_SECONDS, alive, create_app
 from grantry.gateway.providers import KEYS
 from grantry.protocol.doors import CANARY_PORT, GATEWAY_PORT, HEALTH_PORT
@@ -65,8 +64,7 @@ def main() -> None:
     parser.add_argument("--drain-seconds", type=float, default=DRAIN_SECONDS)
     options = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # two sockets a call
+    allow_many_sockets()
     uvloop.run(serve(options, load_settings()))
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from grantry.kube.client import Json, Kind, Kube
+from grantry.kube.client import PAGE, Json, Kind, Kube
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class Table[T]:
         self._families: dict[tuple[str, str], dict[str, T]] = defaultdict(dict)
         # A slow answer must not bring back what the watch saw deleted. Each list forgets the older half.
         self._deleted: tuple[set[str], set[str]] = set(), set()
-        self._heard = self._listed = 0
+        self._heard = self._listed = self._spared = 0
         self.deaf = False
 
     def get(self, namespace: str, name: str) -> T | None:
@@ -81,10 +81,17 @@ class Table[T]:
         if (known := self._entries.get(_key(raw))) and known.uid == uid:
             self._set(_key(raw), None)
 
+    async def needs_relisting(self, kube: Kube) -> bool:
+        """A table of N pages is listed at every Nth asking, or sooner if the server counts it otherwise."""
+        self._spared += 1
+        if self.deaf or self._spared * PAGE >= len(self._entries):
+            return True
+        return not self.labels and await kube.count(self.kind) != len(self._entries)
+
     async def relist(self, kube: Kube) -> None:
         """Catches what the watch missed, deletions above all, and notices a watch that has gone silent."""
         present, newest, as_of = set(), 0, 0
-        self._deleted = set(), self._deleted[0]
+        self._deleted, self._spared = (set(), self._deleted[0]), 0
         async for page in kube.pages(self.kind, labels=self.labels):
             as_of = int(page["metadata"]["resourceVersion"])
             for raw in page["items"]:

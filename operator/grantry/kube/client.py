@@ -22,7 +22,7 @@ from grantry.kube.wire import kind_of as kind_of
 from grantry.kube.wire import refusal
 
 _TIMEOUT = 20
-_PAGE = 500
+PAGE = 500
 _AT_ONCE = 16
 
 CLAIMS = Kind("v1", "persistentvolumeclaims")
@@ -80,12 +80,16 @@ class Kube:
         return await self._request("GET", kind.path(namespace, name), benign=404)
 
     async def pages(self, kind: Kind, namespace: str | None = None, labels: str = "") -> AsyncIterator[Json]:
-        query = {"limit": _PAGE, "labelSelector": labels, "continue": ""}
+        query = {"limit": PAGE, "labelSelector": labels, "continue": ""}
         while page := await self._request("GET", kind.path(namespace), **query):  # type: ignore[arg-type]
             yield page
             query["continue"] = page["metadata"].get("continue")
             if not query["continue"]:
                 return
+
+    async def count(self, kind: Kind) -> int:
+        page: Any = await self._request("GET", kind.path(), limit=1)
+        return len(page["items"]) + int(page["metadata"].get("remainingItemCount", 0))
 
     async def create(self, kind: Kind, body: Json) -> Json | None:
         """None if the object exists already."""

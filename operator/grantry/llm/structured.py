@@ -50,12 +50,14 @@ async def ask[Shape: BaseModel](
     """Tells the model what was wrong and asks again, a few times. The provider's errors pass through."""
     correction: list[ChatCompletionMessageParam] = []
     for _ in range(TRIES):
-        completion = await client.chat.completions.create(
-            model=model,
-            messages=messages + correction,
-            response_format=_response_format(shape),
-            max_completion_tokens=max_tokens,
-        )
+        request = {
+            "model": model,
+            "messages": messages + correction,
+            "response_format": _response_format(shape),
+            "max_completion_tokens": max_tokens,
+        }
+        # `chat.completions.create` would first walk all of it by its type hints, at twice the cost.
+        completion = await client.post("/chat/completions", body=request, cast_to=ChatCompletion)
         try:
             return _read(completion, shape)
         except BadAnswerError as error:

@@ -1,6 +1,8 @@
 """How our programs in a pod end: with an exit code and a message that the controller shows."""
 
 import asyncio
+import atexit
+import gc
 import logging
 import sys
 from collections.abc import Coroutine
@@ -28,6 +30,7 @@ class TaskFaultError(PodError):
 
 
 def run_program(main: Coroutine[Any, Any, None]) -> None:
+    atexit.register(gc.freeze)  # a last collection would take a fifth of a short program's time
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("grantry").setLevel(logging.INFO)
     try:
