@@ -1,11 +1,16 @@
 """Field types that the resources share, each with the bounds that the API server enforces."""
 
+import ast
+import inspect
 import math
 import re
+import textwrap
 from decimal import Decimal
+from functools import cache
+from itertools import pairwise
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, GetJsonSchemaHandler
 from pydantic.alias_generators import to_camel
 
 MAX_DOLLARS = 1_000_000_000  # a float holds every micro-dollar up to here exactly
@@ -20,6 +25,17 @@ _BYTES = {"Mi": 2**20, "Gi": 2**30, "Ti": 2**40, "M": 10**6, "G": 10**9, "T": 10
 _LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 
 
+@cache
+def _field_docstrings(model: type) -> dict[str, str]:
+    (definition,) = ast.parse(textwrap.dedent(inspect.getsource(model))).body
+    found = {}
+    for pair in pairwise(getattr(definition, "body", [])):
+        match pair:
+            case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
+                found[name] = inspect.cleandoc(text)
+    return found
+
+
 class Model(BaseModel):
     """Reads and writes camelCase, and takes each field's description from its docstring."""
 
@@ -27,10 +43,19 @@ class Model(BaseModel):
         alias_generator=to_camel,
         validate_by_name=True,
         serialize_by_alias=True,
-        use_attribute_docstrings=True,
         allow_inf_nan=False,
         defer_build=True,  # each program uses few of the models that it imports
     )
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        """`use_attribute_docstrings` would parse every model's source whenever a program starts."""
+        schema = handler(core)
+        properties = handler.resolve_ref_schema(schema).get("properties", {})
+        for model in cls.__mro__[: cls.__mro__.index(Model)]:
+            for name, text in _field_docstrings(model).items():
+                properties.get(cls.model_fields[name].alias, {}).setdefault("description", text)
+        return schema
 
     def to_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_none=True)
