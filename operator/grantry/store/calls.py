@@ -199,13 +199,16 @@ async def award(
     first = "update calls set awarded_at = now() where account_id = $1 and awarded_at is null returning true"
     if not await db.fetchval(first, call_id):
         return
+    # Once for them all: the check reads every grant of the call.
+    if total := sum(each.cost or 0 for each in decisions.values() if each.phase == "Funded"):
+        await ledger.make_room(db, call_id, total)
     rows = []
     for name, decision in decisions.items():
         grant_id = None
         if decision.phase == "Funded" and decision.cost is not None:
             clash = name in taken or await ledger.find(db, namespace, "grant", name)
             decision.grant = hashed(name, f"{call_id}/{name}", NAME_LENGTH) if clash else name
-            grant_id = await grants.open_grant(
+            grant_id = await grants.add_grant(
                 db, call_id, decision.grant, decision.cost, snapshots[name], published=False
             )
         rows.append((call_id, name, decision.to_json(), grant_id))

@@ -20,7 +20,15 @@ class GrantRecord:
 async def open_grant(
     db: Connection, parent_id: int, name: str, budget: int, snapshot: Snapshot, *, published: bool
 ) -> int:
-    grant_id = await ledger.open_account(db, parent_id, "grant", name, budget)
+    await ledger.make_room(db, parent_id, budget)
+    return await add_grant(db, parent_id, name, budget, snapshot, published=published)
+
+
+async def add_grant(
+    db: Connection, parent_id: int, name: str, budget: int, snapshot: Snapshot, *, published: bool
+) -> int:
+    """For one that room has been made for."""
+    grant_id = await ledger.insert(db, parent_id, None, "grant", name, budget)
     await db.execute(
         "insert into grants (account_id, namespace, published, snapshot) values ($1, $2, $3, $4)",
         grant_id,

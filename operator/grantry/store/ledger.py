@@ -97,7 +97,7 @@ async def write_limit(db: Connection, account_id: int, limit: int) -> None:
     )
 
 
-async def _make_room(db: Connection, parent_id: int, amount: int) -> None:
+async def make_room(db: Connection, parent_id: int, amount: int) -> None:
     """Checks that an account can give `amount` more. A closed one is reopened for just that much."""
     parent = await get(db, parent_id)
     if parent.state == "Closed":
@@ -112,7 +112,7 @@ async def _make_room(db: Connection, parent_id: int, amount: int) -> None:
 
 
 async def open_account(db: Connection, parent_id: int, kind: Kind, name: str, limit: int) -> int:
-    await _make_room(db, parent_id, limit)
+    await make_room(db, parent_id, limit)
     return await insert(db, parent_id, None, kind, name, limit)
 
 
@@ -130,7 +130,7 @@ async def raise_limit(db: Connection, account_id: int, limit: int) -> None:
     if limit > account.limit and account.state != "Closed":
         if account.state != "Open":
             raise SuspendedError
-        await _make_room(db, account.parent_id, limit - account.claim)
+        await make_room(db, account.parent_id, limit - account.claim)
         await write_limit(db, account_id, limit)
 
 
@@ -146,7 +146,7 @@ async def resize_purse(db: Connection, purse_id: int, limit: int) -> None:
 async def reopen(db: Connection, account_id: int, limit: int) -> None:
     account = await get(db, account_id)
     if account.state == "Closed":
-        await _make_room(db, account.parent_id, max(limit - account.used, 0))
+        await make_room(db, account.parent_id, max(limit - account.used, 0))
         await write_limit(db, account_id, limit)
         await db.execute("update accounts set state = 'Open' where id = $1", account_id)
 
