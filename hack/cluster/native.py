@@ -115,10 +115,14 @@ def stop() -> None:
         wait_until(lambda: cgroups.remove(groups), "the node's processes to end")
 
 
-def _namespace(name: str) -> Path:
+def _process() -> Path:
     if (pid := _pid()) is None:
         raise HackError("The node is not running: `make up` starts it.")
-    return Path(f"/proc/{pid}/ns/{name}")
+    return Path(f"/proc/{pid}")
+
+
+def _namespace(name: str) -> Path:
+    return _process() / "ns" / name
 
 
 def inside(*command: str) -> list[str]:
@@ -126,6 +130,21 @@ def inside(*command: str) -> list[str]:
     joined = {"mount": "mnt", "net": "net", "pid": "pid_for_children"}
     flags = [f"--{flag}={_namespace(name)}" for flag, name in joined.items()]
     return ["nsenter", *flags, "env", "-i", f"PATH={PATH}", *command]
+
+
+def container_pid(container_id: str) -> int:
+    """As the node numbers its processes. The id is that of a pod's status."""
+    task = f"run/containerd/io.containerd.runtime.v2.task/k8s.io/{container_id.removeprefix('containerd://')}"
+    return int((_process() / "root" / task / "init.pid").read_text())
+
+
+def daemon_pid(program: str) -> int:
+    return int((plan.CONFIG / f"{program}.pid").read_text())
+
+
+def send_signal(pid: int, name: str) -> None:
+    """From inside the node, where no id can name another process of this machine."""
+    run(*inside("sh", "-c", f"kill -s {name} {pid}"))
 
 
 def enforce_policies(enabled: bool) -> None:

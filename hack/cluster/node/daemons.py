@@ -77,5 +77,6 @@ async def keep_running(program: str, flags: str) -> None:
             process = await asyncio.create_subprocess_exec(
                 program, *flags.split(), cwd=CONFIG, stdout=log, stderr=log
             )
+            (CONFIG / f"{program}.pid").write_text(str(process.pid))
             logging.warning("%s exited with %d; see %s", program, await process.wait(), log.name)
             await asyncio.sleep(2)

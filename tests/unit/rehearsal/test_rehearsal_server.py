@@ -87,3 +87,16 @@ async def test_the_slow_model_keeps_its_caller_waiting(rehearsal):
 async def test_a_bad_request_names_its_fault(rehearsal):
     with pytest.raises(openai.BadRequestError, match="messages"):
         await rehearsal.chat.completions.create(model="rehearsal", messages=[])
+
+
+@pytest.mark.parametrize(
+    ("mood", "error", "bills"),
+    [("limit", openai.RateLimitError, 0), ("cut", openai.APIConnectionError, 1)],
+)
+async def test_the_moody_model_misbehaves_when_told_to_and_bills_what_it_began(rehearsal, mood, error, bills):
+    moods = str(rehearsal.base_url.join("/moods"))
+    await rehearsal.post(moods, body={"mood": mood, "seconds": 30}, cast_to=object)
+    with pytest.raises(error):
+        await rehearsal.chat.completions.create(model="rehearsal-moody", messages=HELLO)
+    tally = await rehearsal.get(moods, cast_to=object)
+    assert ([bill["mood"] for bill in tally["bills"]], tally["limited"]) == ([mood] * bills, 1 - bills)

@@ -17,3 +17,6 @@ maxPods: 250
 imageGCHighThresholdPercent: 100
 evictionHard:
   memory.available: 100Mi
+# A server that is killed again and again comes back each time, and not after up to five minutes.
+featureGates: {KubeletCrashLoopBackOffMax: true}
+crashLoopBackOff: {maxContainerRestartPeriod: 2s}
