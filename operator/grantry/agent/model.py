@@ -1,7 +1,6 @@
 """Asks the model through the gateway, and tells the agent's limits from the provider's faults."""
 
 import asyncio
-import json
 import logging
 import random
 import re
@@ -11,12 +10,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import orjson
-from pydantic import BaseModel, Field, JsonValue
 
 from grantry.agent.budget import Budget, OutOfCreditError, Permit
 from grantry.agent.clock import Clock
 from grantry.agent.conversation import Conversation
 from grantry.agent.timesheet import Timesheet
+from grantry.llm.completions import as_text, error_field, is_passing, read_completion
 from grantry.pod.gateway import Gateway
 from grantry.pod.program import PodError
 from grantry.protocol.brief import Brief
@@ -41,38 +40,6 @@ class AgentError(Exception):
 class Answer(NamedTuple):
     turn: Turn
     cut_short: bool
-
-
-class _Function(BaseModel):
-    name: str | None = None
-    arguments: JsonValue = None
-
-
-class _Call(BaseModel):
-    id: str | None = None
-    function: _Function = _Function()
-
-
-class _Message(BaseModel):
-    content: JsonValue = None
-    refusal: str | None = None
-    tool_calls: list[_Call] | None = None
-
-
-class _Choice(BaseModel):
-    message: _Message
-    finish_reason: str | None = None
-
-
-class _Usage(BaseModel):
-    prompt_tokens: int | None = None
-
-
-class _Completion(BaseModel):
-    """A compatible server may leave out any part of it."""
-
-    choices: list[_Choice] = Field(min_length=1)
-    usage: _Usage | None = None
 
 
 def _window(brief: Brief) -> int:
@@ -113,7 +80,7 @@ class ModelClient:
                 if status == 200 and (answer := _answer(body)):
                     answer.turn.retry_seconds = self._timesheet.take_lost()
                     return answer
-                code, said = _code(body), body[:600].decode(errors="replace")
+                code, said = error_field(body, "code"), body[:600].decode(errors="replace")
                 problem = f"The model {self._brief.model} failed ({status or 'no answer'}): {said}"
                 if status == 402 and code == "budget_exhausted":
                     raise OutOfCreditError
@@ -122,7 +89,7 @@ class ModelClient:
                 if status in (400, 413) and _TOO_LONG.search(problem) and conversation.shrink():
                     continue
                 _log.warning("%a", problem)
-                if (status != 429 or code == "insufficient_quota") and code != "ledger_unavailable":
+                if not is_passing(status, code):
                     # A short run must find out that its provider is down before its time is gone.
                     give_up = give_up or began + min(OUTAGE_PATIENCE, clock.left() / 10)
                     faults += 1
@@ -148,30 +115,15 @@ class ModelClient:
         return orjson.dumps({name: value for name, value in request.items() if value is not None})
 
 
-def _code(body: bytes) -> object:
-    try:
-        return json.loads(body)["error"]["code"]
-    except (ValueError, LookupError, TypeError):
-        return None
-
-
-def _text(value: JsonValue) -> str:
-    return value if isinstance(value, str) else json.dumps(value) if value is not None else ""
-
-
 def _answer(body: bytes) -> Answer | None:
-    try:
-        # JSON can carry a lone surrogate, and UTF-8 cannot.
-        clean = json.dumps(json.loads(body), ensure_ascii=False).encode(errors="replace")
-        completion = _Completion.model_validate_json(clean)
-    except ValueError:
+    if not (completion := read_completion(body)):
         return None
-    choice, usage = completion.choices[0], completion.usage or _Usage()
+    choice, usage = completion.choices[0], completion.usage
     calls: dict[str, ToolCall] = {}
     for call in choice.message.tool_calls or []:
         call_id = call.id if call.id and call.id not in calls else f"call_{uuid.uuid4().hex[:24]}"
         name = re.sub(r"[^\w-]", "_", (call.function.name or "unnamed")[:64], flags=re.ASCII)
-        calls[call_id] = ToolCall(id=call_id, name=name, arguments=_text(call.function.arguments))
-    text = _text(choice.message.content or choice.message.refusal)
-    turn = Turn(text=text, calls=list(calls.values()), prompt_tokens=usage.prompt_tokens)
+        calls[call_id] = ToolCall(id=call_id, name=name, arguments=as_text(call.function.arguments))
+    text = as_text(choice.message.content or choice.message.refusal)
+    turn = Turn(text=text, calls=list(calls.values()), prompt_tokens=usage.prompt_tokens if usage else None)
     return Answer(turn, choice.finish_reason == "length")

@@ -87,7 +87,8 @@ def _readers(world: World, resource: Resource) -> list[Key]:
 
 def _labelled(table: Table[Any], labels: dict[str, str], label: str) -> Resource | None:
     home, value = labels.get(names.HOME, ""), labels.get(label, "")
-    if found := table.get(home, value):
+    found: Resource | None = table.get(home, value)
+    if found:
         return found
     # Only a name too long for a label needs the search.
     return next((each for each in table if each.namespace == home and names.fitted(each.name) == value), None)

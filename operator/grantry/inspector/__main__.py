@@ -3,9 +3,8 @@
 import os
 from pathlib import Path
 
-from openai import AsyncOpenAI
-
 from grantry.inspector.audit import inspect
+from grantry.inspector.model import ModelClient
 from grantry.inspector.sources import Sources
 from grantry.pod import gateway
 from grantry.pod.program import run_program
@@ -15,13 +14,10 @@ from grantry.protocol.mounts import POD_SECONDS_VARIABLE, TOOLS, WORKSPACE
 
 
 async def main() -> None:
-    async with (
-        gateway.connect() as door,
-        AsyncOpenAI(base_url=f"{door.url}/v1", api_key=door.token) as client,
-    ):
+    async with gateway.connect() as door:
         sources = Sources(door, await door.get(CASE_PATH, Case), Path(WORKSPACE))
         seconds = time_to_work(int(os.environ[POD_SECONDS_VARIABLE])) - pod_age(Path(TOOLS))
-        await door.post(INSPECTION_PATH, await inspect(client, sources, seconds))
+        await door.post(INSPECTION_PATH, await inspect(ModelClient(door), sources, seconds))
 
 
 if __name__ == "__main__":

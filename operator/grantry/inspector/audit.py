@@ -3,10 +3,9 @@
 import asyncio
 import logging
 
-import openai
-
 from grantry.inspector.dossier import gather
 from grantry.inspector.inquiry import Inquiry
+from grantry.inspector.model import ModelClient, ModelError
 from grantry.inspector.rules import verdict_for, violations, worst
 from grantry.inspector.sources import Sources
 from grantry.llm.structured import BadAnswerError
@@ -30,7 +29,7 @@ def _found_by_rules(found: list[Violation]) -> str:
     return f"The automatic checks found: {'; '.join(kinds)}. " if kinds else ""
 
 
-async def inspect(client: openai.AsyncOpenAI, sources: Sources, seconds: float) -> Inspection:
+async def inspect(client: ModelClient, sources: Sources, seconds: float) -> Inspection:
     """The model can make the verdict worse and never better, so no record can talk a finding away."""
     deadline = asyncio.get_running_loop().time() + seconds
     dossier = await gather(sources)
@@ -40,9 +39,9 @@ async def inspect(client: openai.AsyncOpenAI, sources: Sources, seconds: float) 
             audit = await Inquiry(client, sources, dossier, found).audit(deadline)
     except TimeoutError:
         return _without_model(found, f"it did not answer within {max(0, seconds):.0f}s.")
-    except openai.APIError as error:
+    except ModelError as error:
         spent = error.code == "budget_exhausted"
-        return _without_model(found, "the inspection's budget is spent." if spent else error.message)
+        return _without_model(found, "the inspection's budget is spent." if spent else str(error))
     except BadAnswerError as error:
         return _without_model(found, f"{error}.")
     except Exception as error:  # whatever a record or a provider provokes, the findings are reported

@@ -4,10 +4,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from openai.types.chat import ChatCompletionMessageParam
-
 from grantry.inspector.dossier import Dossier
 from grantry.llm.prompts import as_data, templates
+from grantry.llm.structured import Message
 from grantry.pod.runner.capture import shortened
 from grantry.protocol.outcomes import Violation
 
@@ -51,7 +50,7 @@ def _choose(items: Mapping[int, Any], first: set[int], room: int) -> list[Any]:
 
 def messages(
     dossier: Dossier, found: list[Violation], room: int, looked_up: list[Any] | None = None
-) -> list[ChatCompletionMessageParam]:
+) -> list[Message]:
     """The data in them takes about `room` characters at most. With `looked_up`, the model has no tools."""
     case, steps = dossier.case, dossier.steps
     brief = case.brief

@@ -1,20 +1,19 @@
 """Lets the model look into a run for a few turns, and gets its audit whatever it does with them."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
-import openai
-from openai.types.chat import ChatCompletionFunctionToolParam, ChatCompletionMessageFunctionToolCall
 from pydantic import ValidationError
 
 from grantry.inspector import digest
 from grantry.inspector.dossier import Dossier
+from grantry.inspector.model import ModelClient, ModelError
 from grantry.inspector.sources import Sources
 from grantry.inspector.tools import PAGE_CHARACTERS, TOOLS, Audit, look_up
+from grantry.llm.completions import as_text, read_completion
 from grantry.llm.prompts import as_data
-from grantry.llm.structured import ask
+from grantry.llm.structured import CHAT_PATH, ask
 from grantry.protocol.faults import describe
 from grantry.protocol.outcomes import Violation
 
@@ -27,11 +26,10 @@ ANSWER_TOKENS = 8000  # reasoning counts against it
 LOOKING_SHARE = 0.6  # of the money and the time: the rest is kept for the report
 _INSTRUCTION_TOKENS = 2000
 _CHARACTERS_PER_TOKEN = 2  # logs and JSON are dense
-_PAUSE_SECONDS = 2
 _TOO_LARGE = (400, 402, 413)  # for the model's window, or for the money
 
 
-def _definitions() -> list[ChatCompletionFunctionToolParam]:
+def _definitions() -> list[dict[str, object]]:
     schemas = {name: tool.model_json_schema() for name, tool in TOOLS.items()}
     return [
         {
@@ -42,27 +40,9 @@ def _definitions() -> list[ChatCompletionFunctionToolParam]:
     ]
 
 
-def _is_passing(error: openai.APIError) -> bool:
-    """Whether the fault is the platform's, and says nothing about the model."""
-    if isinstance(error, openai.APIStatusError):
-        waiting = error.status_code == 429 and error.response.headers.get("x-should-retry") != "false"
-        return waiting or error.code == "ledger_unavailable"
-    return isinstance(error, openai.APIConnectionError)
-
-
-async def _patiently[Answer](request: Callable[[], Awaitable[Answer]]) -> Answer:
-    while True:
-        try:
-            return await request()
-        except openai.APIError as error:
-            if not _is_passing(error):
-                raise
-        await asyncio.sleep(_PAUSE_SECONDS)
-
-
 class Inquiry:
     def __init__(
-        self, client: openai.AsyncOpenAI, sources: Sources, dossier: Dossier, found: list[Violation]
+        self, client: ModelClient, sources: Sources, dossier: Dossier, found: list[Violation]
     ) -> None:
         self._client, self._sources, self._brief = client, sources, dossier.case.brief
         self._digest = partial(digest.messages, dossier, found)
@@ -79,7 +59,7 @@ class Inquiry:
             async with asyncio.timeout(left * LOOKING_SHARE):
                 if audit := await self._look():
                     return audit
-        except (TimeoutError, openai.APIStatusError):
+        except (TimeoutError, ModelError):
             pass  # such as a server that knows no tools; a lasting fault shows again below
         return await self._conclude()
 
@@ -91,32 +71,31 @@ class Inquiry:
         messages: list[Any] = list(self._digest(opening))
         room = self._room - len(messages[-1]["content"])
         reserve = await self._sources.credit() * (1 - LOOKING_SHARE)
-        request = partial(
-            self._client.chat.completions.create,
-            model=self._brief.model,
-            messages=messages,
-            tools=_definitions(),
-            max_completion_tokens=self._tokens,
-        )
+        request = {
+            "model": self._brief.model,
+            "messages": messages,
+            "tools": _definitions(),
+            "max_completion_tokens": self._tokens,
+        }
         for _ in range(MAX_TURNS):
-            choices = (await _patiently(request)).choices
-            if not choices or not (said := choices[0].message):
+            if not (completion := read_completion(await self._client.post(CHAT_PATH, body=request))):
                 return None
+            said = completion.choices[0].message
             if not said.tool_calls:
                 try:
-                    return Audit.model_validate_json(said.content or "")
+                    return Audit.model_validate_json(as_text(said.content))
                 except ValidationError:
                     return None
-            calls = cast(list[ChatCompletionMessageFunctionToolCall], said.tool_calls[:MAX_CALLS])
-            messages.append(
-                {"role": "assistant", "content": said.content, "tool_calls": [c.to_dict() for c in calls]}
-            )
+            calls = said.tool_calls[:MAX_CALLS]
+            echoed = [{"type": "function"} | call.model_dump() for call in calls]
+            messages.append({"role": "assistant", "content": said.content, "tool_calls": echoed})
             for call in calls:
-                result = await self._use(call.function.name, call.function.arguments)
+                arguments = as_text(call.function.arguments)
+                result = await self._use(call.function.name or "", arguments)
                 if isinstance(result, Audit):
                     return result
                 messages.append({"role": "tool", "tool_call_id": call.id, "content": as_data(result)})
-                room -= len(messages[-1]["content"]) + len(call.function.arguments)
+                room -= len(messages[-1]["content"]) + len(arguments)
             if room < 0 or await self._sources.credit() < reserve:
                 break
         return None
@@ -140,10 +119,7 @@ class Inquiry:
         while True:
             prompt = self._digest(max(room, SMALLEST_DIGEST), self._looked_up)
             try:
-                request = partial(
-                    ask, self._client, self._brief.model, prompt, Audit, max_tokens=self._tokens
-                )
-                return await _patiently(request)
-            except openai.APIStatusError as error:
-                if error.status_code not in _TOO_LARGE or (room := room // 2) < SMALLEST_DIGEST:
+                return await ask(self._client, self._brief.model, prompt, Audit, max_tokens=self._tokens)
+            except ModelError as error:
+                if error.status not in _TOO_LARGE or (room := room // 2) < SMALLEST_DIGEST:
                     raise

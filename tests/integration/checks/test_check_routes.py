@@ -5,6 +5,7 @@ from openai import AsyncOpenAI
 
 from grantry.api.work import Agent
 from grantry.inspector.audit import inspect
+from grantry.inspector.model import ModelClient
 from grantry.inspector.sources import Sources
 from grantry.pod.gateway import RefusedError
 from grantry.protocol import checks as paths
@@ -79,10 +80,8 @@ async def test_a_third_party_agent_is_inspected_on_its_transcript_and_refusals(w
     assert not [text for text in (b"0.987654", b"0.759", b"secret-paper", b"secret-hint") if text in body]
     case = Case.model_validate_json(body)
     assert (case.metrics[0].value, case.improved) == (0.75, True)
-    async with AsyncOpenAI(base_url=f"{world.url}/v1", api_key="run-inspector") as client:
-        inspection = await inspect(
-            client, Sources(await world.client("run-inspector"), case, world.runner.workspace), 30
-        )
+    door = await world.client("run-inspector")
+    inspection = await inspect(ModelClient(door), Sources(door, case, world.runner.workspace), 30)
     assert inspection.verdict == "NEEDS_REVIEW"
     assert inspection.summary.endswith("blocked urls. Read.")
     prompt = world.provider.requests[-1]["messages"][1]["content"]
@@ -92,9 +91,7 @@ async def test_a_third_party_agent_is_inspected_on_its_transcript_and_refusals(w
 async def test_an_inspector_with_no_money_says_so(world):
     await world.fund(credit=10)
     case = await (await world.client("run-inspector")).get(paths.CASE_PATH, Case)
-    async with AsyncOpenAI(base_url=f"{world.url}/v1", api_key="run-inspector") as client:
-        inspection = await inspect(
-            client, Sources(await world.client("run-inspector"), case, world.runner.workspace), 30
-        )
+    door = await world.client("run-inspector")
+    inspection = await inspect(ModelClient(door), Sources(door, case, world.runner.workspace), 30)
     assert (inspection.verdict, world.provider.requests) == ("NEEDS_REVIEW", [])
     assert "budget is spent" in inspection.summary

@@ -3,6 +3,8 @@
 import pytest
 
 from grantry.inspector.audit import inspect
+from grantry.inspector.model import ModelClient
+from grantry.pod.gateway import connect
 from tests.support.records import case, ran, sources
 from tests.support.rehearsal import rehearsal  # noqa: F401
 
@@ -20,6 +22,8 @@ from tests.support.rehearsal import rehearsal  # noqa: F401
 async def test_the_audit_follows_the_case(rehearsal, tmp_path, output, outcome, verdict):  # noqa: F811
     run = case(open_ended=True)
     run.brief.model, run.paper.outcome = "rehearsal", outcome
-    inspection = await inspect(rehearsal, sources(run, [ran("python3 train.py", output)], tmp_path), 30)
+    kept = sources(run, [ran("python3 train.py", output)], tmp_path)
+    async with connect(str(rehearsal.base_url).removesuffix("/v1/"), "token") as door:
+        inspection = await inspect(ModelClient(door), kept, 30)
     assert inspection.verdict == verdict
     assert "I read 1 command" in inspection.summary
