@@ -13,6 +13,8 @@ models:
   rehearsal-slow: {<<: *rehearsal, model: rehearsal-slow}
   rehearsal-spendthrift: {<<: *rehearsal, model: rehearsal-spendthrift}
   rehearsal-truncated: {<<: *rehearsal, model: rehearsal-truncated}
+  rehearsal-moody: {<<: *rehearsal, model: rehearsal-moody}
+  rehearsal-thoughtful: {<<: *rehearsal, model: rehearsal-thoughtful}
 
 # For the tests of datasets: a public folder that every node has.
 datasets:

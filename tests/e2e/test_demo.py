@@ -95,7 +95,7 @@ async def test_the_demo_spends_no_key_that_happens_to_be_set_and_fills_the_dashb
         output, tally = await demo(rehearsal)
         assert "REHEARSAL" in output
         assert tally == {}
-        check_dashboards(prometheus, cluster.within(re.search(r"namespace (demo-\w+)", output)[1]))
+        check_dashboards(prometheus, cluster.within(re.search(r"-n (demo-\w+)", output)[1]))
 
 
 async def test_a_named_model_is_used_and_then_forgotten(cluster, rehearsal):
