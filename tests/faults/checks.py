@@ -212,8 +212,20 @@ def unfinished(seen):
             yield f"{pod.name} has not been billed"
 
 
-def thawed(seen, older, shown, still_since):
-    """For a city on the `older` books, which had shown more spent, and whose pods have ended."""
+def _history(objects):
+    """What would be paid for a second time if it were forgotten."""
+    ended = (each for each in objects if each["kind"] == "ResearchRun" and phase(each) in FINAL)
+    awarded = (each for each in objects if "awardedAt" in each.get("status", {}))
+    return {f"the end of {each['metadata']['name']} as {phase(each)}" for each in ended} | {
+        f"the award of {each['metadata']['name']}" for each in awarded
+    }
+
+
+def thawed(seen, older, objects_before, still_since):
+    """For a city on the `older` books, once its pods have ended."""
+    (shown,) = (credit(each)["spent"] for each in objects_before if each["kind"] == "City")
+    for event in _history(objects_before) - _history(seen.objects):
+        yield f"{event} has been forgotten"
     for city in _of_kind(seen, "City"):
         if condition(city, "Ready")["reason"] != "LedgerBehind" or credit(city)["spent"] != shown:
             yield f"the City is not frozen at {shown} spent: {city['status']}"

@@ -56,9 +56,12 @@ def take_older_backup(campaign):
 def put_older_database(campaign):
     """The city must freeze. Then the admin puts the later database back, and it must go on."""
     kube, database = campaign.kube, campaign.database
+    if campaign.random.random() < 0.5:  # so recent that the gateway soon spends the difference again
+        take_older_backup(campaign)
+    time.sleep(2)  # a status counts to the second
     kube.wait("city", CITY, lambda found: credit(found)["spent"] > campaign.backup.spent)
     _stop_controller(campaign)
-    shown = credit(kube.get("city", CITY))["spent"]
+    (city,), before = campaign.look("City"), campaign.objects
     database.replace_with("older")
     older = database.books(kube.namespace)
     campaign.servers.restart_all()
@@ -69,7 +72,7 @@ def put_older_database(campaign):
     kube.apply(bait := campaign.solo())
     kube.wait("grant", bait["metadata"]["name"], "Pending")
     time.sleep(2)
-    require(checks.thawed(campaign.evidence(), older, shown, still_since))
+    require(checks.thawed(campaign.evidence(), older, before, still_since))
 
     campaign.servers.stop_controller()
     database.shut_out_servers()
@@ -77,4 +80,4 @@ def put_older_database(campaign):
     database.put_back()
     campaign.servers.restart_all()
     kube.wait("city", CITY, "Active")
-    return f"{shown - older.spent} micro-dollars behind"
+    return f"{credit(city)['spent'] - campaign.backup.spent} micro-dollars behind"

@@ -123,6 +123,7 @@ STUCK = {
     "not been billed": lambda seen: seen.books.charges.remove(COMPUTE),
 }
 THAWED = {
+    "has been forgotten": lambda seen: seen.objects.pop(),
     "is not frozen": lambda seen: seen.objects.append(city()),
     "the ledger has 250 spent": lambda seen: rebook(seen, 3, spent=0),
     "from the older ledger": lambda seen: seen.books.accounts.append(seen.books.accounts[1]._replace(id=5)),
@@ -145,9 +146,10 @@ def test_doctored_evidence_is_a_violation(seen, find, cases, complaint):
 @pytest.mark.parametrize("complaint", THAWED)
 def test_a_city_on_an_older_ledger_must_be_frozen(seen, complaint):
     seen.objects[0], older = city(reason="LedgerBehind"), Books(accounts=list(seen.books.accounts))
-    assert not list(checks.thawed(seen, older, 1050, still_since=150))
+    before = list(seen.objects)
+    assert not list(checks.thawed(seen, older, before, still_since=150))
     THAWED[complaint](seen)
-    assert complaint in "\n".join(checks.thawed(seen, older, 1050, still_since=150))
+    assert complaint in "\n".join(checks.thawed(seen, older, before, still_since=150))
 
 
 def test_what_happened_after_the_books_were_read_is_not_held_against_them(seen):
