@@ -97,6 +97,8 @@ class CityStatus(Status):
     """Where the city stands."""
     credit: CityCredit | None = None
     """The ledger's balance."""
+    counted_at: datetime | None = None
+    """When `credit.spent` last changed, by the database's clock. It shows a ledger that has gone back."""
     memory: Affair | None = None
     """The updates of knowledge bases."""
     conferences: ConferencesStatus | None = None

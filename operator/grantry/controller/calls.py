@@ -150,6 +150,19 @@ async def _see_through(
     )
 
 
+async def _forgo(world: World, call: Call) -> None:
+    """For a call whose award the ledger has lost: a second one would pay for the same work again."""
+    account = await ledger.find(world.db, call.namespace, "call", call.name)
+    if account and account.state != "Closed":
+        world.deliberator.dismiss(account.id)
+        async with ledger.locked(world.db, account.city_id) as db:
+            if not await ledger.close(db, account.id):
+                raise NotYet
+    if not call.finished:
+        message = "The database is from before this call's award. Restore a later one, or delete the call."
+        await report(world, call, call.status, Readiness("Stalled", "AwardLost", message))
+
+
 async def _advance(world: World, call: Call, progress: Progress) -> Readiness:
     while True:
         if not (account := await ledger.find(world.db, call.namespace, "call", call.name)):
@@ -198,8 +211,9 @@ async def reconcile(world: World, key: Key) -> None:
     if call.deleting:
         await _delete(world, call)
         return
-    if call.finished and not await ledger.find(world.db, key.namespace, "call", key.name):
-        return  # the ledger has lost it, and it must not be paid for again
+    if call.status.awarded_at and not await calls.is_awarded(world.db, key.namespace, key.name):
+        await _forgo(world, call)
+        return
     following = call.seen and (call.status.awarded_at or world.deliberator.is_asking_for(key))
     if following and (rest := world.rests_until.get(key, 0) - time.monotonic()) > 0:
         world.queue.add_after(key, rest)

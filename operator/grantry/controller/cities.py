@@ -39,7 +39,9 @@ async def _pool(world: World, city: City) -> int:
 async def _freeze(world: World, city: City, account: Account) -> Readiness | None:
     """A status that shows more than the ledger means that an older database was restored."""
     shown = micros(city.status.credit.spent) if city.status.credit else 0
-    if not (purses := await cities.lost_spending(world.db, account, shown)):
+    # While no controller ran, the gateway may have spent enough on an older database to hide the gap.
+    shown_at = None if key_of(city) in world.governments else city.status.counted_at
+    if not (purses := await cities.lost_spending(world.db, account, shown, shown_at)):
         return None
     name, lost = f"{city.namespace}/{city.name}", sum(purse.spent for purse in purses)
     if micros(world.settings.acknowledged_spending.get(name, 0)) == lost:
@@ -159,4 +161,7 @@ async def reconcile(world: World, key: Key) -> None:
     if frozen:  # the old figures are the evidence, so they stay
         await report(world, city, city.status.model_copy(update={"phase": "Suspended"}), frozen)
         return
-    await report(world, city, _status(world, city, treasury), _readiness(world, city, treasury))
+    status, shown = _status(world, city, treasury), city.status
+    unchanged = shown.credit and micros(shown.credit.spent) == treasury.spent
+    status.counted_at = shown.counted_at if unchanged else await cities.clock(world.db)
+    await report(world, city, status, _readiness(world, city, treasury))

@@ -35,6 +35,8 @@ def _halt(
         return Halt("Deleted" if world.abandoned(key) else "Suspended", "The ResearchRun is gone.")
     if run.deleting or (grant and grant.deleting):
         return Halt("Deleted", "The run or its grant was deleted.")
+    if run.finished:
+        return Halt("Forgotten", "The run had ended, and an older database was restored.")
     if not grant:
         return Halt("Suspended", f"There is no Grant {run.spec.grant} in this namespace.")
     if account.state != "Open":
@@ -110,6 +112,8 @@ async def _finish(site: Site, outcome: Finish) -> None:
 async def _show(
     world: World, run: ResearchRun, site: Site, record: runs.RunRecord, step: Wait | Finish
 ) -> None:
+    if run.finished and (isinstance(step, Wait) or step.stop_reason == "Forgotten"):
+        return  # its status is all that is left of its result
     purses = await ledger.purses(world.db, site.account.id)
     status = run_status(site.facts, step, site.funded.snapshot, record.grading, purses, now())
     async with world.db.acquire() as db:

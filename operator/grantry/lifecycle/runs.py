@@ -34,9 +34,12 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Halt:
-    """A reason to have no pod. `Paused` is the run's own `suspend`; `Suspended` comes from the pool."""
+    """A reason to have no pod. `Paused` is the run's own `suspend`; `Suspended` comes from the pool.
 
-    kind: Literal["Paused", "Suspended", "Deleted"]
+    A `Forgotten` run has ended, but the database is from before then.
+    """
+
+    kind: Literal["Paused", "Suspended", "Deleted", "Forgotten"]
     message: str
 
 
@@ -249,8 +252,8 @@ def next_step(facts: RunFacts, now: datetime) -> Step:
     if facts.attempts and not facts.attempts[-1].ending:
         return _attend(facts, facts.attempts[-1], now)
     halt = _halt(facts, now)
-    if halt and halt.kind == "Deleted":
-        return _failed("Deleted", halt.message)
+    if halt and halt.kind in ("Deleted", "Forgotten"):
+        return _failed(halt.kind, halt.message)
 
     stopped = stop_reason(facts, now)
     stage: Stage = "agent" if not stopped else "inspector" if facts.graded else "grader"

@@ -106,6 +106,12 @@ async def load(db: Reader, call_id: int) -> CallRecord:
     )
 
 
+async def is_awarded(db: Reader, namespace: str, name: str) -> bool:
+    query = """select awarded_at from calls join accounts on id = account_id
+               where namespace = $1 and kind = 'call' and name = $2 and not retired"""
+    return await db.fetchval(query, namespace, name) is not None
+
+
 async def name_and_award_time(db: Reader, call_id: int) -> tuple[str, datetime]:
     query = "select name, awarded_at from calls join accounts on id = account_id where id = $1"
     (row,) = await db.fetch(query, call_id)

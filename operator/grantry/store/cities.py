@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 
 from grantry.money.accounts import Account, Kind, available
 from grantry.money.suspension import next_states
@@ -52,17 +53,34 @@ async def govern(pool: Pool, city_id: int, limit: int, may_run: Callable[[Accoun
         return Treasury(limit, await ledger.children(db, city_id) if changes else accounts)
 
 
-async def lost_spending(pool: Pool, city: Account, shown: int) -> list[Account]:
-    """Books whatever a city is known to have spent beyond its ledger.
+async def clock(pool: Pool) -> datetime:
+    """Later than every entry that has been read so far."""
+    moment: datetime = await pool.fetchval("select date_trunc('second', now()) + interval '1 second'")
+    return moment
+
+
+async def _spent_after(pool: Pool, city_id: int, moment: datetime) -> int:
+    amount: int = await pool.fetchval(
+        """select coalesce(sum(amount), 0)::bigint from accounts a join journal j on j.account_id = a.id
+           where under(a.path, array[$1::bigint]) and (a.state <> 'Closed' or a.closed_at > $2)
+             and j.at > $2 and j.kind not in ('limit', 'adjustment')""",
+        *(city_id, moment),
+    )
+    return amount
+
+
+async def lost_spending(pool: Pool, city: Account, shown: int, shown_at: datetime | None) -> list[Account]:
+    """Books whatever a city is known to have spent beyond its ledger or, given `shown_at`, had by then.
 
     Each such purse stays unclosed, and is returned, until an admin acknowledges it.
     """
-    if shown > city.spent:
+    later = await _spent_after(pool, city.id, shown_at) if shown_at else 0
+    # Read again, and after that sum: a charge in between must not look like a loss.
+    spent = (await ledger.get(pool, city.id)).spent if later else city.spent
+    if (lost := shown - (spent - later)) > 0:
         async with ledger.locked(pool, city.id) as db:
-            purse = await ledger.insert(
-                db, city.id, None, "purse", f"lost before {shown}", shown - city.spent
-            )
-            await ledger.charge(db, purse, "adjustment", shown - city.spent, f"lost/{purse}")
+            purse = await ledger.insert(db, city.id, None, "purse", f"lost before {shown}", lost)
+            await ledger.charge(db, purse, "adjustment", lost, f"lost/{purse}")
     return [purse for purse in (await ledger.purses(pool, city.id)).values() if purse.state != "Closed"]
 
 
