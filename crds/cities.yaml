@@ -401,6 +401,11 @@ spec:
                     type: number
                 type: object
                 description: The ledger's balance.
+              countedAt:
+                format: date-time
+                type: string
+                description: When `credit.spent` last changed, by the database's clock. It shows a ledger that has
+                  gone back.
               memory:
                 properties:
                   reason:
