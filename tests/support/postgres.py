@@ -46,9 +46,7 @@ class Postgres:
         self.folder, self.port = folder, free_port()
         self._run("initdb", "--no-sync", "--auth=trust", "--encoding=UTF8", "--username=postgres", "data")
         self.start()
-        self._sql(
-            *(f"create role {role} login" for role in (OWNER, GATEWAY_ROLE, PROXY_ROLE, CLERK_ROLE))
-        )
+        self._sql(*(f"create role {role} login" for role in (OWNER, GATEWAY_ROLE, PROXY_ROLE, CLERK_ROLE)))
 
     def _run(self, program: str, *arguments: str) -> None:
         command = [*UNPRIVILEGED, program, *arguments]
