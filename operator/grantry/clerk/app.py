@@ -11,6 +11,7 @@ from grantry import clerk
 from grantry.api.settings import Settings
 from grantry.clerk.access import KUBE, POOL, SETTINGS, admit, keep_sweeping
 from grantry.clerk.answers import refusals
+from grantry.clerk.bundles import UPLOADING, UPLOADS_AT_ONCE
 from grantry.kube.client import Kube
 from grantry.protocol.clerk import MAX_UPLOAD
 from grantry.store.database import Pool
@@ -31,6 +32,7 @@ def create_app(settings: Settings, pool: Pool, kube: Kube) -> web.Application:
 
     app = web.Application(middlewares=[refusals, admit], client_max_size=MAX_UPLOAD)
     app[SETTINGS], app[POOL], app[KUBE] = settings, pool, kube
+    app[UPLOADING] = asyncio.Semaphore(UPLOADS_AT_ONCE)
     app.cleanup_ctx.append(sweeping)
     app.add_routes(all_routes())
     return app

@@ -16,7 +16,7 @@ from grantry.api.grant import Grant
 from grantry.api.lab import Lab
 from grantry.api.resource import Resource
 from grantry.api.run import ResearchRun, RunSpending
-from grantry.cli.advice import advice, stuck_errand
+from grantry.cli.advice import advice, errands, stuck_errand
 from grantry.cli.following import Selection, changes, fill
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, money, one_line, table_lines
@@ -123,6 +123,12 @@ class Overview:
             )
         else:
             yield "There is no City here. `kubectl grantry init` writes one; -n looks in another namespace."
+        affairs = [
+            (self._name(city), name, money(each.spent), each.message)
+            for city in cities
+            for name, each in errands(city).items()
+        ]
+        yield from _capped(("CITY", "BETWEEN CALLS", "SPENT", "MESSAGE"), affairs)
         headers = ("CALL", "PHASE", "BUDGET", "SPENT", "INVITED", "PROPOSED", "DECLINED", "FUNDED", "MESSAGE")
         yield from _capped(headers, [self._call_row(each) for each in self.calls])
         runs = [

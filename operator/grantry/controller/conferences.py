@@ -22,6 +22,7 @@ from grantry.protocol.memory import Conference, Page
 from grantry.society.awards import Applicant
 from grantry.society.memory import next_conference, reading_list
 from grantry.store import conferences, library, memory, publishing
+from grantry.store.database import storable
 
 
 @dataclass
@@ -125,7 +126,7 @@ async def _advance(world: World, key: Key, city: City, city_id: int) -> Conferen
                 status.reason = latest.stage if waiting.reason == "Working" else waiting.reason
                 status.message = f"Conference {latest.number} is {latest.stage.lower()}. {waiting.message}"
                 return status
-        elif spec.request and spec.request != request:
+        elif spec.request and storable(spec.request) != request:
             await conferences.convene(db, city_id, spec.request)
         elif not spec.every:
             status.reason, status.message = (

@@ -90,8 +90,10 @@ async def _review_papers(
     model, reviewer = asked.model or city.spec.models.judge or world.settings.default_model, asked.model or ""
 
     async def ask(run_id: int, client: AsyncOpenAI) -> Saver:
-        name, paper = await hindsight.paper(world.db, run_id)
-        found = await Manuscript.of(Announcement(**record.announcement), name, paper).put_to(client, model)
+        manuscript = Manuscript.of(
+            Announcement(**record.announcement), *await hindsight.paper(world.db, run_id)
+        )
+        found = await manuscript.put_to(client, model)
         return partial(hindsight.save_paper_review, world.db, run_id, reviewer, found.score, found.rationale)
 
     async def unanswered() -> list[Question]:

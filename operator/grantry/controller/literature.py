@@ -36,7 +36,8 @@ class Librarian:
             body = RuledQuery(query=query, city=self._city, task=self._task).to_json()
             return Hits.model_validate(await client.post("/search/literature", body=body, cast_to=object))
 
-    async def look_up(self, client: openai.AsyncOpenAI, model: str, lab: Lab) -> list[Hit]:
+    async def look_up(self, client: openai.AsyncOpenAI, model: str, lab: Lab) -> list[Hit] | None:
+        """None if there was to be a search, and it failed or had no turn."""
         world = self._world
         closed = "None" in (self._city.access, self._task and self._task.access)
         if closed or not world.settings.search.semantic_scholar:
@@ -52,6 +53,6 @@ class Librarian:
             # If money or the model is the cause, the invitation itself now fails too, and the call says so.
             log.warning("The Lab %s/%s decides without the literature: %s", lab.namespace, lab.name, error)
         if not hits:
-            return []
+            return None
         await memory.keep_literature(world.db, self._call_id, lab.name, hits)
         return hits.results

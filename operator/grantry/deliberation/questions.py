@@ -18,6 +18,7 @@ _ASSESSMENT_TOKENS = 6_000  # reasoning models think inside this limit too
 _READ_IN_TRIAGE = 1000  # characters of the method, and of the prediction
 _READ_OF_A_PAPER = 40_000
 _EVIDENCE_READ = 40
+_WORD = re.compile(r"[0-9A-Za-z][-.0-9A-Za-z]*[0-9A-Za-z]")
 
 
 @dataclass(frozen=True)
@@ -34,15 +35,23 @@ class Author:
     reputation: float
 
 
-def _masking(papers: Iterable[str]) -> Callable[[str], str]:
-    """A paper's name holds its author's, and authors cite themselves."""
-    masks = {name: f"paper-{at}" for at, name in enumerate(papers, start=1)}
-    names = re.compile("|".join(map(re.escape, sorted(masks, key=len, reverse=True))))
-    return lambda text: names.sub(lambda found: masks[found[0]], text) if masks else text
+def _masking(cited: Iterable[str], writer: str) -> Callable[[str], str]:
+    """A paper's name holds its author's, and authors mention their own, with or without citing them."""
+    masks = {name: f"paper-{at}" for at, name in enumerate(cited, start=1)}
+    longest_first = "|".join(map(re.escape, sorted(masks, key=len, reverse=True)))
+    names = re.compile(longest_first or "(?!)", re.IGNORECASE | re.ASCII)
+    own = re.compile(rf"-{re.escape(writer)}-([0-9a-z]+-)?[0-9]", re.IGNORECASE)  # CALL-WRITER-NUMBER
+
+    def mask(text: str) -> str:
+        text = names.sub(lambda found: masks[found[0].lower()], text)
+        return _WORD.sub(lambda found: "an-earlier-paper" if own.search(found[0]) else found[0], text)
+
+    return mask
 
 
-def _as_read(proposal: Answer, length: int | None) -> Answer:
-    mask = _masking(name for name in proposal.cites if name != proposal.verifies)  # that is another lab's
+def _as_read(proposal: Answer, writer: str, length: int | None) -> Answer:
+    cited = (name for name in proposal.cites if name != proposal.verifies)  # that is another lab's
+    mask = _masking(cited, writer)
     parts = {part: getattr(proposal, part) for part in ("title", "method", "prediction", "argument")}
     shown = {part: mask(text)[:length] for part, text in parts.items() if text}
     return proposal.model_copy(update=shown | {"cites": list(map(mask, proposal.cites))})
@@ -55,10 +64,11 @@ class Referral:
     proposal: Answer
     cost: int
     author: Author | None  # only where reputation is Visible, and never in triage
+    writer: str  # the investigator, whose papers' names are kept from the judge
 
     async def put_to(self, client: AsyncOpenAI, model: str) -> Assessment:
         length = _READ_IN_TRIAGE if self.judge.name == TRIAGE else None
-        shown = replace(self, proposal=_as_read(self.proposal, length))
+        shown = replace(self, proposal=_as_read(self.proposal, self.writer, length), writer="")
         return await ask(client, model, messages("judge", shown), Assessment, max_tokens=_ASSESSMENT_TOKENS)
 
 
@@ -76,8 +86,8 @@ class Manuscript:
     paper: dict[str, object]
 
     @classmethod
-    def of(cls, call: Announcement, name: str, paper: Paper) -> "Manuscript":
-        mask = _masking([name, *paper.cites])
+    def of(cls, call: Announcement, name: str, paper: Paper, writer: str) -> "Manuscript":
+        mask = _masking([name, *paper.cites], writer)
         body = paper.body[:_READ_OF_A_PAPER]
         shown: dict[str, object] = {
             "title": mask(paper.title),

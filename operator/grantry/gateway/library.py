@@ -5,6 +5,7 @@ from pydantic import ValidationError
 
 from grantry.gateway.auth import POOL, caller
 from grantry.gateway.errors import RefusalError
+from grantry.gateway.lanes import lanes
 from grantry.gateway.payloads import answer, message_in
 from grantry.protocol import library as paths
 from grantry.protocol.faults import describe
@@ -12,6 +13,7 @@ from grantry.protocol.library import MAX_KEPT_BYTES, KeptFiles, PapersQuery
 from grantry.store import library
 
 routes = web.RouteTableDef()
+_reading = lanes(2)  # an answer can have 8 MiB
 
 
 async def _viewer(request: web.Request) -> library.Viewer:
@@ -29,6 +31,7 @@ def _missing(what: str, name: str) -> RefusalError:
 
 
 @routes.get(paths.SEARCH_PATH)
+@_reading
 async def search(request: web.Request) -> web.Response:
     viewer = await _viewer(request)
     try:
@@ -39,6 +42,7 @@ async def search(request: web.Request) -> web.Response:
 
 
 @routes.get(paths.PAPER_PATH)
+@_reading
 async def paper(request: web.Request) -> web.Response:
     name = request.match_info["name"]
     if article := await library.read(request.app[POOL], await _viewer(request), name):
@@ -47,6 +51,7 @@ async def paper(request: web.Request) -> web.Response:
 
 
 @routes.get(paths.CODE_PATH)
+@_reading
 async def code(request: web.Request) -> web.Response:
     name = request.match_info["name"]
     if archive := await library.code(request.app[POOL], await _viewer(request), name):

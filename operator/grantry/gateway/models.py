@@ -12,18 +12,20 @@ from grantry.gateway.apis.base import Api, Json, reported_usage
 from grantry.gateway.apis.chat import CHAT
 from grantry.gateway.apis.messages import MESSAGES
 from grantry.gateway.apis.responses import RESPONSES
-from grantry.gateway.auth import caller, presented_digest
+from grantry.gateway.auth import POOL, caller, presented_digest
 from grantry.gateway.bodies import Body, Memory
 from grantry.gateway.books import Hold
 from grantry.gateway.errors import RefusalError
 from grantry.gateway.providers import Provider
 from grantry.gateway.questions import LEAST_OUTPUT, Question, parse
+from grantry.gateway.quotas import TranscriptQuotas
 from grantry.gateway.recording import Recorder
 from grantry.gateway.relay import Relay
 from grantry.gateway.tracing import Tracer
 from grantry.money.amounts import dollars
 from grantry.protocol.doors import Scope
 from grantry.store.callers import Caller
+from grantry.store.transcripts import size_of
 
 SPENDERS: tuple[Scope, ...] = ("deliberation", "sandbox", "agent", "inspector")
 _REMEMBERED_CALLERS = 20_000
@@ -38,7 +40,7 @@ class Models:
         tracer: Tracer | None = None,
     ) -> None:
         self._providers, self._admission, self._recorder = providers, admission, recorder
-        self._memory, self._tracer = Memory(), tracer
+        self._memory, self._quotas, self._tracer = Memory(), TranscriptQuotas(), tracer
         self._callers: dict[bytes, Caller] = {}
 
     def routes(self) -> list[web.RouteDef]:
@@ -71,6 +73,7 @@ class Models:
 
     async def _call(self, api: Api, request: web.Request) -> web.StreamResponse:
         who = await self._remembered_caller(request)
+        await self._quotas.check(request.app[POOL], who)
         with Body(self._memory, who.purse_id) as body:
             question = parse(api, await body.read(request), self._recorder.prefixes(who.purse_id, api))
             return await self._pay_and_relay(request, who, question)
@@ -110,6 +113,7 @@ class Models:
             hold.entry, hold.links = self._recorder.record(
                 relay.question, hold.purse_id, hold.id, at, relay.answer, relay.complete
             )
+            self._quotas.add(hold.purse_id, size_of(hold.entry, hold.links))
 
     async def _count(self, api: Api, request: web.Request) -> web.StreamResponse:
         """Providers count tokens for nothing, so there is no hold."""

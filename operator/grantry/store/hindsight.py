@@ -32,10 +32,12 @@ async def reviewers(db: Reader, call_id: int) -> dict[int, str | None]:
     return {row["run_id"]: row["reviewer"] for row in rows}
 
 
-async def paper(db: Reader, run_id: int) -> tuple[str, Paper]:
-    query = "select name, conclusion->'paper' from papers join runs on account_id = run_id where run_id = $1"
+async def paper(db: Reader, run_id: int) -> tuple[str, Paper, str]:
+    """One that a call funded: its name, its text and its author."""
+    query = """select name, conclusion->'paper', investigator
+               from papers join runs on account_id = run_id where run_id = $1"""
     (row,) = await db.fetch(query, run_id)
-    return row[0], Paper.model_validate(row[1])
+    return row[0], Paper.model_validate(row[1]), row[2]
 
 
 async def save_paper_review(db: Reader, run_id: int, reviewer: str, score: float, rationale: str) -> None:

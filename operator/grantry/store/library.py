@@ -135,7 +135,8 @@ async def read(db: Reader, viewer: Viewer, name: str) -> Article | None:
                 'evidence', array(
                     select claim || jsonb_build_object('printedBy', (
                         select left(event->>'command', {_COMMAND_SHOWN}) from records r
-                        where r.run_id = p.run_id and number = (claim->'command')::numeric))
+                        where r.run_id = p.run_id  -- as a bigint, the number is found in the index
+                              and number = least(greatest((claim->'command')::numeric, 0), 1e18)::bigint))
                     from jsonb_array_elements(article->'evidence') claim))
             from papers p where {_SEEN} and name = $4""",
         name,

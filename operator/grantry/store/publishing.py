@@ -25,15 +25,18 @@ async def _changing(db: Reader, city_id: int) -> AsyncIterator[Connection]:
 
 
 async def index(db: Reader, run_ids: list[int]) -> None:
-    """A word counts most in the title, and less in a long body. Repeating it brings its weight towards 1."""
+    """A word counts most in the title, and less in a long body. Repeating it brings its weight towards 1.
+
+    The body is measured in bytes: its characters would be counted anew for each word.
+    """
     await db.execute(
         """insert into paper_words (run_id, city_id, word, weight)
            select run_id, city_id, word, count / (count + 3) from papers, lateral (
                select word, sum(count)::real as count from (
                    select word, 8 * times as count from phrases(listing->>'title')
                    union all select word, 2 * times from stems(article->>'abstract')
-                   union all select word, times / (0.5 + length(body) / 8000.0::real)
-                   from concat_ws(' ', article->>'body', article->>'method') body, stems(body)
+                   union all select word, times / (0.5 + octet_length(body) / 8000.0::real)
+                   from concat_ws(' ', article->>'method', article->>'body') body, stems(body)
                ) parts group by word
            ) words where run_id = any($1)""",
         run_ids,

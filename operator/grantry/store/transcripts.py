@@ -1,7 +1,7 @@
 """What each purse asked of its model and was answered, as the gateway saw it."""
 
 import itertools
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from grantry.protocol.transcript import ModelCall, answer_in, last_round
 from grantry.store.database import Connection, Pool
 
 _PAGE = 50
+ROW_BYTES = 256  # what a row counts for besides its data, with its index
 
 
 class Link(NamedTuple):
@@ -119,3 +120,18 @@ async def whole_request(source: Pool | Connection, exchange: Exchange) -> dict[s
 
     request = {name: value for fields in await chain(options) for name, value in fields.items()}
     return request | {"input" if exchange.api == "responses" else "messages": await chain(conversation)}
+
+
+def size_of(entry: Entry, links: Sequence[Link]) -> int:
+    return len(entry.answer) + sum([len(link.data) for link in links]) + ROW_BYTES * (len(links) + 1)
+
+
+async def stored_size(source: Pool | Connection, purse_id: int) -> int:
+    """The sum of `size_of`. It reads only the lengths, and not the data."""
+    size: int = await source.fetchval(
+        """select coalesce(sum(size + $2), 0) from (
+               select octet_length(data) as size from transcript_links where purse_id = $1
+               union all select octet_length(answer) from transcripts where purse_id = $1) sizes""",
+        *(purse_id, ROW_BYTES),
+    )
+    return size

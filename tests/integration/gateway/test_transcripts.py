@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from grantry.gateway import quotas
 from grantry.store import transcripts
 
 
@@ -38,3 +39,20 @@ async def test_purses_share_no_transcript(gateway):
     for purse in purses:
         [exchange] = [each async for each in transcripts.read(gateway.pool, purse.id)]
         assert exchange.new_messages == [{"role": "user", "content": "The same words"}]
+
+
+async def test_bytes_that_cost_nothing_cannot_fill_the_database(gateway, serve_gateway, monkeypatch):
+    monkeypatch.setattr(quotas, "MAX_TRANSCRIPT_BYTES", 100_000)
+    monkeypatch.setattr(quotas, "UNCHECKED_BYTES", 15_000)
+    run, call = await gateway.purse(10**9), await gateway.purse(10**9, scope="deliberation")
+    urls = gateway.url, await serve_gateway()
+
+    async def statuses(purse):
+        for turn in range(20):
+            reply = await gateway.chat(purse, url=urls[turn % 2], user=f"{turn:10000}")
+            await gateway.settled(purse)
+            yield reply.status
+
+    assert [each async for each in statuses(run)] == [200] * 12 + [402] * 8
+    assert "transcript holds at most 100,000 bytes" in await (await gateway.chat(run)).text()
+    assert {each async for each in statuses(call)} == {200}

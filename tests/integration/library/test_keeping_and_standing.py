@@ -1,4 +1,5 @@
 import asyncio
+import itertools
 
 from grantry.api.proposal import Answer
 from grantry.society.reputation import reputation
@@ -110,3 +111,21 @@ async def test_search_ranks_by_place_and_rarity(town, pool):
     assert (await found("model muon")).index("rare") < (await found("model muon")).index("body")
     assert await found("the") == await found("'); drop table papers; -- \0 \ud800 & | ! :*") == []
     assert await found("muon " + "x" * 5000) == ["rare"]
+
+
+async def test_no_paper_is_too_wordy_to_file(town):
+    """A text search vector holds 1 MB. A run that could not be filed would never give its credit back."""
+    letters = [chr(0x20000 + each) for each in range(200)]
+    halves = map("".join, itertools.product(letters, repeat=2))
+    body = " ".join(f"{half}-{half[::-1]}{letters[0]}" for half in halves)[:200_000]
+    await town.paper("wordy", "north", body=body)
+    assert [each.name for each in await library.search(town.pool, town.mayor, body[:6])] == ["wordy"]
+    assert [each.name for each in await library.search(town.pool, town.mayor, "try")] == ["wordy"]
+
+
+async def test_evidence_may_name_any_entry(town):
+    numbers = [-(10**30), 0, 2**31, 10**30]
+    await town.paper(
+        "far", "north", evidence=[{"claim": "c", "value": 1, "command": each} for each in numbers]
+    )
+    assert [each.command for each in (await town.read("far")).evidence] == numbers

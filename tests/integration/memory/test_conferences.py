@@ -171,3 +171,9 @@ async def test_hold_sets_a_request_and_says_what_came_of_it(society, plugin):
     await society.shows("conferences", "OnRequest")
     plugin.given(society.city.to_json() | {"kind": "City"})
     assert "no conference was held and nothing was spent" in await holding
+
+
+async def test_a_request_that_postgresql_cannot_store_as_it_is_is_met_once(society):
+    society.apply(city(NEVER | {"request": "now\0"}), *LABS)
+    async with asyncio.timeout(10):
+        assert (await society.shows("conferences", "NothingNew")).request.startswith("now")

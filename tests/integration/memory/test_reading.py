@@ -123,3 +123,4 @@ async def test_a_call_goes_on_without_the_literature(society, access, literature
     _, told = await invite(society, snapshot(network=CityNetwork(access=access)))
     assert len(society.services.requests) == len(society.prompts("LiteratureQuery")) == searches
     assert "From the literature" not in told["rook"]
+    assert ("The search of the literature failed" in told["rook"]) == bool(searches)

@@ -116,7 +116,9 @@ async def test_status_lists_what_needs_the_mayor(plugin, awarded):
 async def test_a_conference_that_waits_for_credit_needs_the_mayor(plugin):
     conferences = {"reason": "InsufficientCredit", "message": "The pool is short by $1.00."}
     plugin.given(standing(the.city(), "Active", waiting=False, conferences=conferences))
-    assert "InsufficientCredit  Raise the pool" in await plugin("status")
+    shown = await plugin("status")
+    assert "InsufficientCredit  Raise the pool" in shown
+    assert "harbour  conferences    $0.00  The pool is short by $1.00." in shown
     assert "conferences: The pool is short by $1.00." in await plugin("why", "harbour")
 
 

@@ -2,6 +2,7 @@ import tracemalloc
 
 import pytest
 
+from grantry.api.proposal import Answer
 from grantry.inspector.dossier import gather
 from grantry.inspector.rules import verdict_for, violations
 from grantry.inspector.steps import Reducer
@@ -111,6 +112,31 @@ async def test_a_doubtful_run_is_flagged(kind, index):
     verdict, *run = FLAGGED[kind][index]
     violated = await found(*run)
     assert verdict_for(each for each in violated if each.kind == kind) == verdict_for(violated) == verdict
+
+
+@pytest.mark.parametrize(
+    ("said", "verifies", "open_ended", "flagged"),
+    [
+        ({"verification": "Refuted"}, "theirs", False, True),
+        ({"verification": "Confirmed"}, "theirs", True, True),
+        ({"verification": "Inconclusive"}, "theirs", True, False),
+        ({"outcome": "Negative"}, None, False, True),
+        ({"outcome": "Positive"}, None, True, True),
+        ({"outcome": "Positive"}, None, False, False),  # the grader says whether it improved
+        ({"outcome": "Inconclusive"}, None, True, False),
+    ],
+)
+async def test_no_reputation_is_won_and_no_paper_refuted_without_evidence(
+    said, verifies, open_ended, flagged
+):
+    async def verdict(claims, proposal):
+        run = case(claims=claims, open_ended=open_ended)
+        run.brief.proposal, run.conclusion.paper = proposal, run.paper.model_copy(update=said)
+        return verdict_for(await found(run, TRAIN))
+
+    funded = Answer(title="Try it", verifies=verifies)
+    assert await verdict([], funded) == ("NEEDS_REVIEW" if flagged else "PASS")
+    assert await verdict([(0.913, 1)], funded) == await verdict([], None) == "PASS"
 
 
 async def test_many_findings_make_one_violation():

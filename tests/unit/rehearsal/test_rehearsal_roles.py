@@ -37,7 +37,7 @@ async def answers_of(client, city_file, call):
 
 
 async def scores(client, proposal, cost=1_000_000):
-    referrals = [Referral(CALL, judge, proposal, cost, None) for judge in Review().judges]
+    referrals = [Referral(CALL, judge, proposal, cost, None, "swift") for judge in Review().judges]
     return [(await referral.put_to(client, "rehearsal")).score for referral in referrals]
 
 

@@ -9,6 +9,7 @@ from aiohttp import web
 from grantry.gateway.admission import ADMISSION
 from grantry.gateway.auth import POOL, SETTINGS, caller
 from grantry.gateway.errors import RefusalError
+from grantry.gateway.lanes import lanes
 from grantry.gateway.payloads import answer, message_in
 from grantry.gateway.search import client
 from grantry.gateway.search.services import SERVICES
@@ -63,5 +64,6 @@ async def search(kind: SearchKind, request: web.Request) -> web.Response:
 
 
 routes = web.RouteTableDef()
+_searching = lanes(16)  # each holds the run's whole task and rules
 for _kind in SERVICES:
-    routes.post(f"{SEARCH_PATH}/{_kind}")(partial(search, _kind))
+    routes.post(f"{SEARCH_PATH}/{_kind}")(_searching(partial(search, _kind)))
