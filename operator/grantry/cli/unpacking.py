@@ -63,7 +63,7 @@ def unpack(pieces: Iterator[bytes], folder: Path, room: int) -> dict[str, str]:
                     room -= member.size
                     with target.open("wb") as file:
                         shutil.copyfileobj(source, file)
-    except tarfile.TarError as error:
+    except (tarfile.TarError, TypeError) as error:  # the second, for a gzip header that is cut short
         raise PluginError(f"The archive of the run's files cannot be read: {error}.") from error
     for _ in pieces:  # a sender that failed says so by breaking off
         pass

@@ -64,7 +64,7 @@ class Invitation:
             "me": persona(self.who),
             "record": [shown_entry(entry) for entry in self.memory.record],
             "library": library,
-            "literature": self.literature and [shown_hit(hit) for hit in self.literature],
+            "literature": None if self.literature is None else [shown_hit(hit) for hit in self.literature],
         }
         labs = {paper["name"]: paper.get("lab") for papers in library.values() for paper in papers}
         names = tuple(sorted(labs))  # so that those who are shown the same papers share a schema

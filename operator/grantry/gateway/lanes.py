@@ -31,7 +31,8 @@ def lanes(count: int) -> Callable[[Handler], Handler]:
                         await response.write_eof()
                 except (ConnectionError, TimeoutError):
                     transport.abort()
-                    return web.Response()  # for nobody: the other would keep its body
+                if isinstance(response, web.Response):
+                    response.body = None  # an idle connection keeps its last response
                 return response
 
         return in_a_lane

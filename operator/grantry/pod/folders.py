@@ -1,6 +1,6 @@
 """Unpacks, copies and prunes folders that nobody has vouched for. No link is followed."""
 
-import gzip
+import errno
 import io
 import os
 import shutil
@@ -84,7 +84,9 @@ def unpack(archive: bytes, destination: Path, *, limit: int) -> None:
                 size += member.size
                 _check_size(size, count, limit)
                 members.extract(member, destination, filter="data")
-    except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile, KeyError) as error:
+    except (tarfile.TarError, EOFError, zlib.error, KeyError, OSError, RecursionError) as error:
+        if getattr(error, "errno", None) in (errno.EIO, errno.ENOSPC, errno.EROFS):
+            raise  # the volume's fault, and not the archive's
         raise FolderError(f"the archive is unusable: {error}") from None
 
 

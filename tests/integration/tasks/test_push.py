@@ -1,8 +1,10 @@
+import asyncio
 import hashlib
 import random
 
 import pytest
 
+from grantry.clerk.bundles import UPLOADING, UPLOADS_AT_ONCE
 from grantry.pod.folders import unpack
 from grantry.store import bundles
 from tests.support.task_folders import task_folder
@@ -52,3 +54,27 @@ async def test_a_full_namespace_keeps_nothing_more_and_gets_no_task(plugin, pool
 async def test_a_pass_for_reading_cannot_upload(plugin):
     path = f"/bundles/{hashlib.sha256(b'x').hexdigest()}"
     assert (await plugin.ask(path, "PUT", headers=plugin.new_pass(), data=b"x")).status == 403
+
+
+async def test_uploads_take_turns_and_one_that_stalls_or_has_no_end_is_refused(plugin, monkeypatch):
+    monkeypatch.setattr("grantry.clerk.bundles.UPLOAD_SECONDS", 0.3)
+    ended = []
+
+    async def upload(name, data):
+        reply = await plugin.ask(f"/bundles/{hashlib.sha256(b'x').hexdigest()}", "PUT", data=data)
+        ended.append((name, reply.status))
+        return await reply.text()
+
+    async def pieces(size, pause):
+        while True:
+            yield bytes(size)
+            await asyncio.sleep(pause)
+
+    stalled = asyncio.gather(*(upload("stalled", pieces(1, 10)) for _ in range(UPLOADS_AT_ONCE)))
+    while not plugin.client.app._subapps[0][UPLOADING].locked():  # noqa: ASYNC110
+        await asyncio.sleep(0.01)
+    await upload("small", b"x")
+    await stalled
+    assert ended[0] == ("stalled", 408) and ("small", 200) in ended
+    monkeypatch.undo()
+    assert "An upload may have at most 67,108,864 bytes." in await upload("endless", pieces(2**20, 0))

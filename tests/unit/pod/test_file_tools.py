@@ -80,3 +80,15 @@ def test_grep_skips_binary_files_and_git_and_says_when_there_is_more():
     assert files.grep(Path(), "return", "*.txt", 9) == b"Nothing matches.\n"
     with pytest.raises(FileNotFoundError):
         files.grep(Path("absent"), "return", "*", 9)
+
+
+@pytest.mark.parametrize("name", ["m.py/inside", "new/inside", ".", "a\0b"])
+def test_a_patch_with_a_path_that_cannot_be_a_file_changes_nothing(name):
+    with pytest.raises(ValueError, match="cannot be a file"):
+        patch.apply(f"*** Add File: new\n+one\n*** Add File: {name}\n+two")
+    assert not Path("new").exists()
+
+
+def test_a_later_part_of_a_patch_sees_a_file_that_an_earlier_part_emptied():
+    patch.apply("*** Add File: m.py\n*** Update File: m.py\n+one")
+    assert Path("m.py").read_text() == "one\n"

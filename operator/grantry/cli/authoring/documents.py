@@ -53,6 +53,8 @@ def read_yaml(file: Path) -> Any:
         documents = [each for each in yaml.load_all(read_text(file), _Loader) if each is not None]
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise PluginError(f"{file} is not valid YAML: {error}") from None
+    except (LookupError, AttributeError, TypeError):
+        raise PluginError(f"{file} is not valid YAML: a value does not fit its `!!` tag.") from None
     if len(documents) > 1:
         raise PluginError(f"{file} holds {len(documents)} YAML documents, and must hold one.")
     return next(iter(documents), None)

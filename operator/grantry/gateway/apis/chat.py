@@ -80,8 +80,9 @@ class _Assembly(base.Assembly):
                     self._texts[name].append(piece)
                 elif name == "tool_calls":
                     for call in piece or ():
-                        arguments = self._calls.setdefault(call.get("index", len(self._calls)), (call, []))[1]
-                        arguments.append(str((call.get("function") or {}).get("arguments") or ""))
+                        more = str((call.get("function") or {}).get("arguments") or "")  # or it is misshapen
+                        index = call.get("index", len(self._calls))
+                        self._calls.setdefault(index, (call, []))[1].append(more)
         if usage := event.get("usage"):
             # Some servers send a running count, which is final only once the answer is.
             self.finished |= not choices and bool(self._texts)

@@ -109,13 +109,18 @@ def apply(patch: str) -> bytes:
     for change in _parse(patch.encode()):
         old = b""
         if change.source:
-            old = contents.get(change.source) or content_of(change.source)
+            earlier = contents.get(change.source)
+            old = content_of(change.source) if earlier is None else earlier
             contents[change.source] = None
         if change.target:
             try:
                 contents[change.target] = _patched(old, change.hunks)
             except ValueError as error:
                 raise ValueError(f"in {change.target}, {error}. Nothing was changed") from None
+    written = {path for path, content in contents.items() if content is not None}
+    for path in written:
+        if "\0" in str(path) or path.is_dir() or any(up in written or up.is_file() for up in path.parents):
+            raise ValueError(f"{str(path)!r} cannot be a file. Nothing was changed")
     for path, content in sorted(contents.items(), key=lambda item: item[1] is None):
         if content is None:
             path.unlink(missing_ok=True)
