@@ -34,11 +34,15 @@ def for_each[T](action: Callable[[T], object], things: Iterable[T]) -> None:
 
 def watch(kind: Kind, namespace: str, seconds: int = 300) -> Iterator[Object]:
     """Each object as it is now, and again after each change."""
-    query = {"watch": "true", "timeoutSeconds": seconds, "allowWatchBookmarks": "true"}
+    query = {"watch": "true", "timeoutSeconds": seconds, "allowWatchBookmarks": "true", "resourceVersion": 0}
     rest = b""
     for piece in api().open("GET", kind.path(namespace), query=query):
         *lines, rest = (rest + piece).split(b"\n")
-        yield from (event["object"] for event in map(orjson.loads, lines) if event["type"] != "BOOKMARK")
+        for event in map(orjson.loads, lines):
+            if event["type"] == "ERROR":
+                raise HackError(f"The watch of {kind.plural} failed: {event['object']['message']}")
+            if event["type"] != "BOOKMARK":
+                yield event["object"]
     raise HackError(f"The {kind.plural} of {namespace} were not done in {seconds} s.")
 
 

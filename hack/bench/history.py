@@ -22,6 +22,7 @@ KINDS = [kind_of(kind) for kind in (Call, Proposal, Grant, ResearchRun)]
 _TABLES = {
     "accounts": ("id", "parent_id"),
     "journal": ("account_id",),
+    "closed_totals": ("account_id",),
     "calls": ("account_id",),
     "proposals": ("call_id", "grant_id"),
     "reviews": ("call_id",),

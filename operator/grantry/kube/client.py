@@ -11,7 +11,7 @@ from typing import Any
 import aiohttp
 import orjson
 from kubernetes.aio import config
-from kubernetes.aio.client import ApiClient
+from kubernetes.aio.client import ApiClient, Configuration
 from kubernetes.utils.quantity import parse_quantity
 
 from grantry.api.resource import Resource
@@ -128,5 +128,7 @@ async def connect() -> AsyncIterator[Kube]:
         config.load_incluster_config()
     else:
         await config.load_kube_config()
-    async with ApiClient() as client:
+    configuration = Configuration.get_default_copy()
+    configuration.client_session_kwargs = {"trust_env": False}  # or each request reads ~/.netrc in a thread
+    async with ApiClient(configuration) as client:
         yield Kube(client)

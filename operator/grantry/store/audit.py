@@ -27,6 +27,8 @@ from entries a join totals using (id) left join claims using (id), lateral (valu
      'holds more or less than its model calls in flight'),
     (a.kind <> 'city' and totals.used > a.credit_limit + totals.overruns, 'has spent past its limit'),
     (a.kind <> 'city' and claimed > a.credit_limit + totals.overruns, 'has given out more than its limit'),
+    (totals.used <> (select spent from closed_totals where account_id = a.id),
+     'has a total that differs from its purses'),
     (a.state = 'Closed' and (live or a.held > 0), 'is closed with work still open')
 ) checks(broken, fault)
 where broken order by a.id

@@ -38,14 +38,16 @@ def _encode(value: Any) -> str:
     return pydantic_core.to_json(storable(value), inf_nan_mode="null").decode()
 
 
-async def _use_json(connection: Connection) -> None:
+async def _set_up(connection: Connection) -> None:
+    # The planner overestimates the ledger's subtrees, and would spend 100 ms compiling a query of 1 ms.
+    await connection.execute("set jit = off")
     await connection.set_type_codec(
         "jsonb", encoder=_encode, decoder=pydantic_core.from_json, schema="pg_catalog"
     )
 
 
 async def _keep_session(_: Connection) -> None:
-    """Nothing here leaves session state behind, so a released connection needs no reset round trip."""
+    """Nothing else leaves session state behind, so a released connection needs no reset round trip."""
 
 
 async def connect(url: str | None = None, *, size: int = 8) -> Pool:
@@ -54,7 +56,7 @@ async def connect(url: str | None = None, *, size: int = 8) -> Pool:
         url or os.environ["DATABASE_URL"],
         min_size=0,
         max_size=size,
-        init=_use_json,
+        init=_set_up,
         reset=_keep_session,
         timeout=3,
         command_timeout=30,

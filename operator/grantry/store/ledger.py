@@ -29,7 +29,13 @@ async def select(db: Reader, condition: str, *arguments: Any) -> list[Account]:
     rows = await db.fetch(
         f"""select a.id, a.path, a.kind, a.name, a.state, a.credit_limit, total.*, a.opened_at, a.closed_at
             from accounts a, lateral (
-                select sum(spent)::bigint, sum(held)::bigint from accounts where under(path, a.path)
+                select coalesce(sum(coalesce(kept.spent, summed.spent)), 0)::bigint,
+                       coalesce(sum(summed.held), 0)::bigint
+                from (select a.id, a.path where a.kind <> 'city' union all
+                      select id, path from accounts where a.kind = 'city' and parent_id = a.id) part,
+                     lateral (select min(spent) as spent from closed_totals where account_id = part.id) kept,
+                     lateral (select sum(spent) as spent, sum(held) as held from accounts
+                              where kept.spent is null and under(path, part.path)) summed
             ) total
             where {condition} order by a.id""",
         *arguments,
@@ -151,13 +157,14 @@ async def reopen(db: Connection, account_id: int, limit: int) -> None:
         await db.execute("update accounts set state = 'Open' where id = $1", account_id)
 
 
-async def _lock_tree(db: Connection, account_id: int) -> list[Any]:
+async def _lock_tree(db: Connection, account_id: int, *, closed_too: bool = False) -> list[Any]:
     """In the order that the gateway locks purses, so that neither can deadlock the other."""
     return await db.fetch(
-        """select a.id, a.kind, a.held from accounts a, accounts root
-           where root.id = $1 and under(a.path, root.path) and a.state <> 'Closed'
+        """select a.id, a.kind, a.held, a.state from accounts a, accounts root
+           where root.id = $1 and under(a.path, root.path) and (a.state <> 'Closed' or $2)
            order by a.id for no key update of a""",
         account_id,
+        closed_too,
     )
 
 
@@ -174,7 +181,8 @@ async def set_state(db: Connection, account_id: int, state: State) -> None:
 
 async def close(db: Connection, account_id: int) -> bool:
     """Returns what the account has not spent, unless a child is still open or a model call is in flight."""
-    tree = await _lock_tree(db, account_id)
+    # A late charge to a closed purse then comes wholly before the total is kept, or wholly after.
+    tree = [row for row in await _lock_tree(db, account_id, closed_too=True) if row["state"] != "Closed"]
     # No new holds, so that those in flight drain even if the account cannot close yet.
     await db.execute(
         "delete from tokens where purse_id in (select id from accounts where id = $1 or parent_id = $1)",
@@ -183,6 +191,12 @@ async def close(db: Connection, account_id: int) -> bool:
     if any(row["held"] or (row["kind"] != "purse" and row["id"] != account_id) for row in tree):
         return False
     await set_state(db, account_id, "Closed")
+    await db.execute(
+        """insert into closed_totals (account_id, spent)
+           select id, (select sum(spent) from accounts where under(path, a.path)) from accounts a
+           where id = $1 and cardinality(path) = 2 on conflict do nothing""",
+        account_id,
+    )
     return True
 
 

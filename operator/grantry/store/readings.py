@@ -99,8 +99,8 @@ async def city_accounts(db: ledger.Reader, names: list[tuple[str, str]]) -> list
 
 async def read(pool: Pool, names: list[tuple[str, str]]) -> Reading:
     async with pool.acquire() as db, db.transaction(isolation="repeatable_read", readonly=True):
-        # The planner cannot know how few rows these are, and would compile, or scan whole tables.
-        await db.execute("set local jit = off; set local enable_seqscan = off")
+        # The planner cannot know how few rows these are, and would scan whole tables.
+        await db.execute("set local enable_seqscan = off")
         cities = await city_accounts(db, names)
         ids = [city.id for city in cities]
         tallies = await db.fetch(

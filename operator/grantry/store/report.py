@@ -238,7 +238,6 @@ async def _papers(db: Connection, root: Account) -> list[Exhibit]:
 
 async def report(pool: Pool, city: Account, call: Account | None) -> Report:
     async with pool.acquire() as db, db.transaction(isolation="repeatable_read", readonly=True):
-        await db.execute("set local jit = off")  # compiling these takes longer than running them
         root = await ledger.get(db, (call or city).id)
         calls = await _calls(db, root)
         ranked = [(each, await _places(db, each)) for each in calls[-MAX_RANKINGS:]]
