@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from grantry.store.database import connect
@@ -11,15 +13,29 @@ def postgres():
         yield server
 
 
+@pytest.fixture(scope="session")
+def migrated(postgres):
+    """Copying a database is quicker than migrating one."""
+
+    async def fill(database):
+        pool = await connect(database.url())
+        await migrate(pool)
+        await pool.close()
+        return database
+
+    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as loop:
+        return loop.run(fill(postgres.create_database()))
+
+
 @pytest.fixture
-def database(postgres):
-    return postgres.create_database()
+def database(postgres, migrated):
+    """A new database with today's schema."""
+    return postgres.create_database(like=migrated)
 
 
 @pytest.fixture
 async def pool(database):
-    """The controller's connections to a new database with today's schema."""
+    """The controller's connections to it."""
     pool = await connect(database.url())
-    await migrate(pool)
     yield pool
     pool.terminate()

@@ -63,9 +63,11 @@ class Postgres:
     def stop(self) -> None:
         self._run("pg_ctl", "stop", "--wait", "--pgdata=data", "--mode=immediate")
 
-    def create_database(self) -> Database:
+    def create_database(self, like: Database | None = None) -> Database:
         database = Database(self.port, f"test_{uuid.uuid4().hex}")
-        self._sql(f"create database {database.name} owner {OWNER}")
+        self._sql(
+            f"create database {database.name} owner {OWNER} template {like.name if like else 'default'}"
+        )
         return database
 
 
