@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from grantry.api.review import Rescore, ReviewOverride
+from grantry.cli.authoring.documents import documents_in
 from grantry.cli.errors import PluginError
 
 _FENCED = re.compile(r"^ {0,3}```[^\n]*\n(.*?)^ {0,3}```", re.MULTILINE | re.DOTALL)
@@ -22,7 +23,7 @@ def _review_in(document: Any) -> dict[str, Any] | None:
 
 
 def _reviews(text: str | bytes) -> list[dict[str, Any]]:
-    return [review for document in yaml.safe_load_all(text) if (review := _review_in(document))]
+    return [review for document in documents_in(text) if (review := _review_in(document))]
 
 
 def panel_in_file(name: str, data: bytes) -> Rescore:
@@ -30,7 +31,7 @@ def panel_in_file(name: str, data: bytes) -> Rescore:
         raise PluginError(f"{name} is larger than {MAX_FILE:,} bytes.")
     try:
         reviews = _reviews(data)
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
+    except ValueError as error:
         raise PluginError(f"{name} is not YAML: {error}") from None
     if len(reviews) != 1:
         raise PluginError(f"{name} has {len(reviews)} lists of `judges`, and needs one.")
@@ -42,7 +43,7 @@ def panel_in_paper(name: str, body: str) -> Rescore:
     """The last that it gives. Only its judges' words and weights: a paper picks no model and no threshold."""
     reviews = []
     for block in _FENCED.findall(body):
-        with suppress(yaml.YAMLError, RecursionError, ValueError):
+        with suppress(ValueError):
             reviews += _reviews(block)
     if not reviews:
         raise PluginError(f"The paper {name} has no fenced YAML block with `judges`.")

@@ -12,6 +12,8 @@ from grantry.protocol.checks import MAX_RESULT_BYTES
 from grantry.protocol.scratch import NOT_WRITTEN
 
 MAX_DEPTH = 64
+_USUAL_DIGITS = 20
+_TOO_LARGE = f"is larger than {MAX_RESULT_BYTES // 2**20} MiB"
 
 
 class UnusableError(Exception):
@@ -52,6 +54,21 @@ def _whole_number(digits: str) -> int | float:
     return int(digits) if len(digits) < 19 else float(digits)
 
 
+def _parsed(content: bytes) -> JsonValue:
+    """PostgreSQL spells 1e300 out, so that a small file could come back to the controller as a huge one."""
+    zeros = 0
+
+    def decimal(text: str) -> float:
+        nonlocal zeros
+        value = float(text)
+        zeros += max(0, round(abs(math.frexp(value)[1]) * math.log10(2)) - _USUAL_DIGITS)
+        if zeros > MAX_RESULT_BYTES:
+            raise UnusableError(f"{_TOO_LARGE} once its numbers are written without exponents")
+        return value
+
+    return _portable(json.loads(content, parse_int=_whole_number, parse_float=decimal))
+
+
 def read_json(path: Path) -> JsonValue:
     try:
         with open_regular(path) as file:
@@ -61,9 +78,9 @@ def read_json(path: Path) -> JsonValue:
     except OSError:
         raise UnusableError("is not a readable, regular file") from None
     if len(content) > MAX_RESULT_BYTES:
-        raise UnusableError(f"is larger than {MAX_RESULT_BYTES // 2**20} MiB")
+        raise UnusableError(_TOO_LARGE)
     try:
-        return _portable(json.loads(content, parse_int=_whole_number))
+        return _parsed(content)
     except (ValueError, RecursionError) as error:
         raise UnusableError(f"is not JSON ({error})") from None
 

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from statistics import fmean, stdev
+from statistics import fmean, mean, stdev
 
 from grantry.api.fields import Model
 from grantry.api.run import ResearchRun, Result
@@ -103,7 +104,9 @@ class Board(Model):
 
 
 def _sd(values: Sequence[float]) -> float | None:
-    return stdev(values) if len(values) > 1 else None
+    with suppress(OverflowError):
+        return stdev(values) if len(values) > 1 else None
+    return None
 
 
 def _values(result: Result) -> Values:
@@ -121,7 +124,7 @@ def _metric_row(subtask: Subtask, metric: Metric, results: list[Values], best: V
         name=metric.name,
         primary=subtask.primary,
         measured=len(measured),
-        mean=None if flattered else fmean(values),
+        mean=None if flattered else mean(values),  # exact: a grader may report the largest float
         sd=None if flattered else _sd(values),
         best=best.get(key),
         baseline=metric.baseline,

@@ -3,6 +3,8 @@
 import contextlib
 import gzip
 import os
+import subprocess
+import sys
 import tarfile
 import tempfile
 from pathlib import Path
@@ -15,6 +17,7 @@ from hypothesis import strategies as st
 from grantry.cli import unpacking
 from grantry.cli.authoring.folders import read_folder
 from grantry.cli.errors import PluginError
+from grantry.cli.panels import panel_in_paper
 from grantry.grader.results import UnusableError, read_json
 from grantry.pod import folders
 from grantry.pod.runner import patch
@@ -134,3 +137,24 @@ def test_a_graders_json_can_be_posted_or_is_unusable(text):
         Path("result").write_bytes(text)
         grading = Grading(output=read_json(Path("result")))
         assert Grading.model_validate_json(grading.model_dump_json()) == grading
+
+
+def paper_with(block):
+    return f"```yaml\njudges: [{{name: nerve, question: Bold}}]\n```\n\n```\n{block}\n```\n"
+
+
+@fuzzed
+@given(made_of(*YAML_WORDS, *YAML_TAGS, most=8))
+def test_no_other_block_of_a_paper_hides_its_panel(block):
+    assert [judge.name for judge in panel_in_paper("p", paper_with(block)).judges] == ["nerve"]
+
+
+def test_a_key_that_doubles_with_each_line_is_refused_in_little_memory():
+    lines = ["&a0 1", *(f"&a{each + 1} [*a{each}, *a{each}]" for each in range(60)), "{? *a60 : 1}"]
+    script = f"""
+import resource
+from grantry.cli.authoring.documents import documents_in
+resource.setrlimit(resource.RLIMIT_DATA, (2**28, 2**28))
+documents_in({"".join(f"- {line}\n" for line in lines)!r})"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert "ValueError: while constructing a mapping" in done.stderr

@@ -101,3 +101,12 @@ async def test_open_ended_work_is_checked_against_its_record():
     assert grading.output == {"numbers": 4, "supported": 1}
     assert all(part in grading.problem for part in ("3 of the paper's 4", "(0.8)", "(0.99)", "entry 9"))
     assert (await check_paper(None, entries())).problem == "The agent left no paper."
+
+
+@pytest.mark.parametrize("number", ["1e308", "-5e-324"])
+def test_numbers_count_as_postgresql_will_write_them(tmp_path, number):
+    (file := tmp_path / "result").write_text(f"[{','.join([number] * 10_000)}]")
+    assert read_json(file) == [float(number)] * 10_000
+    file.write_text(f"[{','.join([number] * 20_000)}]")
+    with pytest.raises(UnusableError, match="larger than 4 MiB once its numbers"):
+        read_json(file)

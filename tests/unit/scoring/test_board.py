@@ -114,3 +114,13 @@ def test_making_a_run_fail_never_beats_finishing_it(scores, reason):
     assert (
         only_row(failed(reason, True), *others).normalized <= only_row(entrant(scores[0]), *others).normalized
     )
+
+
+@pytest.mark.parametrize(("other", "mean", "sd"), [(1.7e308, 1.7e308, 0), (-1.7e308, 0, None)])
+def test_the_largest_floats_do_not_break_the_board(other, mean, sd):
+    subtasks = [
+        Subtask(name="s", primary=True, metrics=[Metric(name="m", path="m", baseline=1, reference=2)])
+    ]
+    results = (score(subtasks, {"m": value}) for value in (1.7e308, other))
+    (metric,) = only_row(*(entrant(each, subtasks=subtasks) for each in results)).metrics
+    assert (metric.mean, metric.sd) == (mean, sd)

@@ -15,10 +15,10 @@ class _Loader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         """A second `block:` must not quietly replace the first."""
         seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in seen:
                 raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
-            seen.add(str(key.value))
+            seen.add(key.value)
         return super().construct_mapping(node, deep)
 
 
@@ -47,14 +47,22 @@ def read_text(file: Path) -> str:
     return text
 
 
+def documents_in(text: str | bytes) -> list[Any]:
+    """Those that are not empty. Raises ValueError for whatever is wrong with the text."""
+    try:
+        return [each for each in yaml.load_all(text, _Loader) if each is not None]
+    except (yaml.YAMLError, RecursionError) as error:
+        raise ValueError(error) from None
+    except (LookupError, AttributeError, TypeError):
+        raise ValueError("a value does not fit its `!!` tag") from None
+
+
 def read_yaml(file: Path) -> Any:
     """None if it holds only comments."""
     try:
-        documents = [each for each in yaml.load_all(read_text(file), _Loader) if each is not None]
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        documents = documents_in(read_text(file))
+    except ValueError as error:
         raise PluginError(f"{file} is not valid YAML: {error}") from None
-    except (LookupError, AttributeError, TypeError):
-        raise PluginError(f"{file} is not valid YAML: a value does not fit its `!!` tag.") from None
     if len(documents) > 1:
         raise PluginError(f"{file} holds {len(documents)} YAML documents, and must hold one.")
     return next(iter(documents), None)
