@@ -6,6 +6,7 @@ import time
 from tests.faults import checks
 from tests.faults.campaign import require
 from tests.support.city import CITY, because, credit
+from tests.support.cluster import phase
 
 _NEW_IDENTITY = {"metadata": {"ownerReferences": None, "resourceVersion": None, "uid": None}}
 
@@ -42,7 +43,7 @@ def restore_backup(campaign):
 
     uids = {each["metadata"]["uid"] for each in json.loads(saved)["items"]}
     campaign.look()
-    anew = [each for each in campaign.objects if each["metadata"]["uid"] not in uids and "status" not in each]
+    anew = [each for each in campaign.objects if each["metadata"]["uid"] not in uids and not phase(each)]
     campaign.servers.restart_all()
     campaign.servers.serving("controller")
     return f"{len(anew)} objects" if len(anew) == len(uids) else None
