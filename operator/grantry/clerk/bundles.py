@@ -34,7 +34,8 @@ async def _keep(request: web.Request) -> None:
     try:
         await bundles.save(request.app[POOL], namespace(request), archive)
     except bundles.NamespaceFullError as error:
-        raise RefusalError(413, f"The bundle was not kept: {error}. Put large files in an image.") from None
+        advice = "Delete tasks and grants that you no longer need, or put large files in an image."
+        raise RefusalError(413, f"The bundle was not kept: {error}. {advice}") from None
 
 
 @routes.put(BUNDLE_PATH)

@@ -1,7 +1,7 @@
 """Pushed folders, and which namespace may use each."""
 
 import hashlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from itertools import count
 
 from grantry.protocol.bundles import MAX_NAMESPACE_BYTES
@@ -40,6 +40,27 @@ async def save(pool: Pool, namespace: str, archive: bytes) -> None:
             raise NamespaceFullError(
                 f"a namespace holds at most {MAX_NAMESPACE_BYTES // 2**30} GiB of bundles"
             )
+
+
+async def tidy(pool: Pool, namespace: str, named: Callable[[], list[str]]) -> None:
+    """Past half of the allowance, drops what is over an hour old and that no task or grant names."""
+    held = await pool.fetchval("select coalesce(sum(size), 0) from bundles where namespace = $1", namespace)
+    if held <= MAX_NAMESPACE_BYTES // 2:
+        return
+    async with pool.acquire() as db, db.transaction():
+        dropped = await db.fetch(
+            """delete from bundles where namespace = $1 and hash <> all($2)
+               and pushed_at < now() - interval '1 hour' and hash not in (
+                   select files from grants join accounts on id = account_id,
+                          unnest(array[snapshot->>'starterFiles', snapshot->>'graderFiles']) files
+                   where accounts.namespace = $1 and not retired and files is not null)
+               returning hash""",
+            *(namespace, named()),
+        )
+        await db.execute(
+            "delete from blobs where hash = any($1) and hash not in (select hash from bundles)",
+            [row["hash"] for row in dropped],
+        )
 
 
 async def slices(pool: Pool, digest: str) -> AsyncIterator[bytes]:

@@ -6,7 +6,9 @@ import pytest
 
 from grantry.clerk.bundles import UPLOADING, UPLOADS_AT_ONCE
 from grantry.pod.folders import unpack
-from grantry.store import bundles
+from grantry.store import bundles, grants, ledger
+from tests.support import launches
+from tests.support.library import Town
 from tests.support.task_folders import task_folder
 
 LARGE = random.Random(0).randbytes(1_500_000).hex()  # more than one slice
@@ -78,3 +80,29 @@ async def test_uploads_take_turns_and_one_that_stalls_or_has_no_end_is_refused(p
     assert ended[0] == ("stalled", 408) and ("small", 200) in ended
     monkeypatch.undo()
     assert "An upload may have at most 67,108,864 bytes." in await upload("endless", pieces(2**20, 0))
+
+
+async def test_a_filling_namespace_loses_only_the_bundles_that_nothing_needs(pool, monkeypatch):
+    async def push(content, namespace="team-a"):
+        await bundles.save(pool, namespace, content * 100)
+        return hashlib.sha256(content * 100).hexdigest()
+
+    named, granted, shared, unused = [await push(content) for content in (b"n", b"g", b"s", b"u")]
+    await push(b"s", "team-b")
+    await pool.execute("update bundles set pushed_at = now() - interval '2 hours'")
+    fresh, town = await push(b"f"), await Town.found(pool, namespace="team-a")
+    async with ledger.locked(pool, town.id) as db:
+        await grants.open_grant(db, town.id, "g", 1, launches.snapshot(grader_files=granted), published=True)
+
+    await bundles.tidy(pool, "team-a", lambda: [named])
+    assert await bundles.has(pool, "team-a", unused)
+    monkeypatch.setattr(bundles, "MAX_NAMESPACE_BYTES", 900)
+    await bundles.tidy(pool, "team-a", lambda: [named])
+    rows = await pool.fetch("select hash from bundles where namespace = 'team-a'")
+    assert {row["hash"] for row in rows} == {named, granted, fresh}
+    assert {row["hash"] for row in await pool.fetch("select hash from blobs")} == {
+        named,
+        granted,
+        fresh,
+        shared,
+    }

@@ -1,0 +1,1 @@
+alter table bundles add column pushed_at timestamptz not null default now();
