@@ -1,6 +1,7 @@
 """What the sections that run on the local cluster share."""
 
 import json
+import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -32,16 +33,31 @@ def for_each[T](action: Callable[[T], object], things: Iterable[T]) -> None:
         list(threads.map(action, things))
 
 
+def erase(namespace: str, kind: Kind, objects: Iterable[Object]) -> None:
+    """For when their operator is stopped. Several times as fast as deleting their namespace."""
+
+    def one(metadata: Object) -> None:
+        path = kind.path(namespace, metadata["name"])
+        if metadata.get("finalizers"):
+            api().request("PATCH", path, {"metadata": {"finalizers": None}}, "merge-patch+json")
+        api().request("DELETE", path)
+
+    for_each(one, (each["metadata"] for each in objects))
+
+
 def watch(kind: Kind, namespace: str, seconds: int = 300) -> Iterator[Object]:
     """Each object as it is now, and again after each change."""
-    query = {"watch": "true", "timeoutSeconds": seconds, "allowWatchBookmarks": "true", "resourceVersion": 0}
-    rest = b""
-    for piece in api().open("GET", kind.path(namespace), query=query):
-        *lines, rest = (rest + piece).split(b"\n")
-        for event in map(orjson.loads, lines):
-            if event["type"] == "ERROR":
-                raise HackError(f"The watch of {kind.plural} failed: {event['object']['message']}")
-            if event["type"] != "BOOKMARK":
+    deadline, listed = time.monotonic() + seconds, api().request("GET", kind.path(namespace))
+    yield from listed["items"]
+    query = {"watch": "true", "timeoutSeconds": 30, "resourceVersion": listed["metadata"]["resourceVersion"]}
+    while time.monotonic() < deadline:  # the server also ends a watch that falls behind
+        rest = b""
+        for piece in api().open("GET", kind.path(namespace), query=query):
+            *lines, rest = (rest + piece).split(b"\n")
+            for event in map(orjson.loads, lines):
+                if event["type"] == "ERROR":
+                    raise HackError(f"The watch of {kind.plural} failed: {event['object']['message']}")
+                query["resourceVersion"] = event["object"]["metadata"]["resourceVersion"]
                 yield event["object"]
     raise HackError(f"The {kind.plural} of {namespace} were not done in {seconds} s.")
 

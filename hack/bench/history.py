@@ -11,7 +11,18 @@ from grantry.api.proposal import Proposal
 from grantry.api.run import ResearchRun
 from grantry.kube.wire import Kind, kind_of
 from hack.bench import meters
-from hack.bench.cluster import api, await_all, create, for_each, found_city, in_phase, lab, resource, sql
+from hack.bench.cluster import (
+    api,
+    await_all,
+    create,
+    erase,
+    for_each,
+    found_city,
+    in_phase,
+    lab,
+    resource,
+    sql,
+)
 from hack.cluster.kubectl import Object, kubectl
 
 FIRST = "past-0000"
@@ -106,18 +117,11 @@ class History:
         self._calls = numbers.stop
         meters.comes_to_rest(meters.controller())
 
-    def _erase_object(self, job: tuple[Kind, Object]) -> None:
-        kind, metadata = job[0], job[1]["metadata"]
-        path = kind.path(self._namespace, metadata["name"])
-        if metadata.get("finalizers"):
-            api().request("PATCH", path, {"metadata": {"finalizers": None}}, "merge-patch+json")
-        api().request("DELETE", path)
-
     def erase_copies(self) -> None:
-        """Several times as fast as deleting their namespace."""
         with meters.controller_stopped():
-            found = ((kind, each) for kind in KINDS for each in self._list(kind))
-            for_each(self._erase_object, (job for job in found if FIRST not in job[1]["metadata"]["name"]))
+            for kind in KINDS:
+                copies = (each for each in self._list(kind) if FIRST not in each["metadata"]["name"])
+                erase(self._namespace, kind, copies)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from grantry.api.lab import Lab
 from grantry.api.resource import VERSION
 from grantry.kube.wire import Kind, kind_of
 from hack.bench import bare_kopf
-from hack.bench.cluster import api, await_all, for_each, found_city, in_phase, lab
+from hack.bench.cluster import api, await_all, erase, for_each, found_city, in_phase, lab
 from hack.bench.report import Table
 from hack.cluster.kubectl import Object, apply, kubectl
 from hack.layout import ROOT
@@ -49,12 +49,10 @@ def _bare_rate(namespace: str) -> float:
     try:
         kubectl("wait", f"crd/{name}", "--for=condition=Established")
         with bare_kopf.operator(namespace, _OTHER_GROUP, bare_kopf.EMPTY_HANDLERS.format(group=_OTHER_GROUP)):
-            rate = _rate(kind, namespace, handled)
-            api().request("DELETE", kind.path(namespace))
-            kubectl("delete", f"crd/{name}")  # while the operator is there to take its finalizers off
-            return rate
+            return _rate(kind, namespace, handled)
     finally:
-        kubectl("delete", f"crd/{name}", "--ignore-not-found", "--wait=false")
+        erase(namespace, kind, api().request("GET", kind.path(namespace))["items"])
+        kubectl("delete", f"crd/{name}")
 
 
 def measure(namespace: str) -> Table:

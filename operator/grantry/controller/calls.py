@@ -225,6 +225,9 @@ async def reconcile(world: World, key: Key) -> None:
     except Blocked as blocked:
         funding.leave_line(world, call, blocked)
         readiness = explain(world, call, blocked)
+    if (record := progress.record) and record.unpublished and record.uid == call.metadata.uid:
+        await world.deliberator.give_way()
+        await proposals.publish(world, call, record, record.unpublished)
     status = await call_status(world, call, progress)
     otherwise = TOO_LATE if status.awarded_at else _NOT_OPEN if status.phase == "Pending" else None
     await proposals.show(world, call, progress.decisions, otherwise)

@@ -54,7 +54,7 @@ class Outage:
 @dataclass
 class _Sitting:
     tasks: dict[str, asyncio.Task[None]] = field(default_factory=dict)
-    tokens: dict[str, str] = field(default_factory=dict)
+    clients: dict[str, openai.AsyncOpenAI] = field(default_factory=dict)  # by model, each with its token
     outage: Outage | None = None
     outages: int = 0
 
@@ -114,10 +114,10 @@ class Deliberator:
             return outage
         sitting = self._sittings[payer.account_id]
         for question in questions:
-            if question.model not in sitting.tokens:
+            if question.model not in sitting.clients:
                 token = await issuing.issue(self._db, "deliberation", payer.purse_id, question.model)
-                sitting.tokens[question.model] = token
-            client = self._client.with_options(api_key=sitting.tokens[question.model])
+                sitting.clients[question.model] = self._client.with_options(api_key=token)
+            client = sitting.clients[question.model]
             task = sitting.tasks[question.id] = asyncio.create_task(
                 self._pursue(sitting, payer, question, client)
             )
@@ -125,9 +125,15 @@ class Deliberator:
             task.add_done_callback(lambda _: self._ended(payer.owner))
         return sitting.outage
 
+    async def give_way(self) -> None:
+        """To the questions that are ready to start: the model's time over them is free for other work."""
+        await asyncio.sleep(0)
+        async with self._starting:
+            pass
+
     def forget_tokens(self, account_id: int) -> None:
         """Closing an account ends them."""
-        self._sittings.get(account_id, _Sitting()).tokens.clear()
+        self._sittings.get(account_id, _Sitting()).clients.clear()
 
     def dismiss(self, account_id: int) -> None:
         for task in self._sittings.pop(account_id, _Sitting()).tasks.values():
@@ -166,7 +172,7 @@ class Deliberator:
         if not isinstance(error, (openai.APIError, *UNAVAILABLE)):
             log.error("A question of %s/%s failed.", payer.owner.namespace, payer.owner.name, exc_info=error)
         if isinstance(error, openai.AuthenticationError):
-            sitting.tokens.clear()
+            sitting.clients.clear()
         if sitting.outage and sitting.outage.retry_at > time.monotonic():
             return
         sitting.outages += 1

@@ -58,14 +58,22 @@ async def _make(world: World, call: Call, call_id: int, submission: Submission) 
     await calls.save_answer(world.db, call_id, _renamed(call_id, submission), published=False)
 
 
+async def publish(world: World, call: Call, record: calls.CallRecord, names: Iterable[str]) -> None:
+    await in_batches(_make(world, call, record.id, record.submissions[name]) for name in names)
+
+
 async def collect(
     world: World, call: Call, call_id: int, record: calls.CallRecord, invited: Mapping[Applicant, Invitee]
 ) -> tuple[dict[str, Submission], dict[str, Decision]]:
-    """Squares the objects with the record. Returns the answers that count, and why the rest do not."""
-    await in_batches(_make(world, call, call_id, record.submissions[name]) for name in record.unpublished)
+    """Squares the objects with the record. Returns the answers that count, and why the rest do not.
+
+    An answer whose name is free counts before its object is made, so that its reviews need not wait.
+    """
+    taken = {name for name in record.unpublished if world.cache.proposals.get(call.namespace, name)}
+    await publish(world, call, record, taken)
     offered = world.cache.proposals.under(call.namespace, call.name)
     admitted, refused = admit(offered, record.submissions, invited, closed=record.invited is not None)
-    if record.unpublished - {name for name, each in admitted.items() if each == record.submissions.get(name)}:
+    if taken - {name for name, each in admitted.items() if each == record.submissions.get(name)}:
         raise NotYet  # one had to take another name
     for name, submission in admitted.items():
         earlier = record.submissions.get(name)
@@ -73,7 +81,7 @@ async def collect(
             await calls.save_answer(world.db, call_id, _renamed(call_id, earlier), published=True)
         if submission != earlier:
             await calls.save_answer(world.db, call_id, submission, published=True)
-    return admitted, refused
+    return {name: record.submissions[name] for name in record.unpublished} | admitted, refused
 
 
 async def _show(world: World, proposal: Proposal, decision: Decision) -> None:

@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import asdict
 from itertools import chain
 
+from grantry.controller import proposals
 from grantry.controller.funding import drawing
 from grantry.controller.hearing import ASK_AGAIN, Hearing
 from grantry.controller.referrals import Referrals
@@ -48,6 +49,9 @@ async def _gather_scores(hearing: Hearing) -> Readiness | None:
 
 async def _award(hearing: Hearing) -> None:
     world, call, account, submissions = hearing.world, hearing.call, hearing.account, hearing.submissions
+    if hearing.record.unpublished:  # one may yet have to take another name
+        await proposals.publish(world, call, hearing.record, hearing.record.unpublished)
+        raise NotYet
     snapshot = await with_files(world, call.namespace, hearing.snapshot)
     taken = {name for name in submissions if world.cache.grants.get(call.namespace, name)}
     roles = {applicant: invitee.investigator.role for applicant, invitee in hearing.invited.items()}

@@ -97,10 +97,18 @@ def _listener(table: Table[Any]) -> Callable[..., Awaitable[None]]:
     return hear
 
 
+class _NoDiffs(kopf.AnnotationsDiffBaseStorage):
+    """kopf would copy each object several times at every event, for handlers that there are none of."""
+
+    def build(self, **_: Any) -> kopf.BodyEssence:
+        return {}
+
+
 async def _watch(world: World) -> None:
     """kopf only logs in and watches: its handlers, indexes and finalizers cost writes for every object."""
     registry, settings = kopf.OperatorRegistry(), kopf.OperatorSettings()
     settings.posting.enabled = False
+    settings.persistence.diffbase_storage = _NoDiffs()
     settings.scanning.disabled = True
     settings.queueing.idle_timeout = 0.1  # each object's worker keeps its last event, decoded, for so long
     settings.watching.chunk_size = 500

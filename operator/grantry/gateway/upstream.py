@@ -6,6 +6,7 @@ import socket
 import ssl
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Self, cast
 
 import httptools
@@ -15,6 +16,7 @@ from grantry.store.holds import LONGEST_CALL
 
 CONNECT_SECONDS = 10
 # Less than the 5 s after which llama.cpp and vLLM hang up: a request lost that way is charged in full.
+_ADDRESS_SECONDS = 2
 IDLE_SECONDS = 3
 _BUFFER_BYTES = 2**17
 
@@ -157,6 +159,7 @@ class Upstream:
         self._after_path = f"{query} HTTP/1.1\r\nHost: {base.host_port_subcomponent}\r\n"
         self._open: set[Connection] = set()
         self._idle: list[Connection] = []
+        self._looking_up, self._addresses, self._addresses_expire = asyncio.Lock(), list[str](), 0.0
 
     async def post(self, path: str, headers: Mapping[str, str], body: Sequence[bytes]) -> Connection:
         """The caller vouches that the headers are printable ASCII."""
@@ -179,18 +182,38 @@ class Upstream:
         connection.expires = time.monotonic() + IDLE_SECONDS
         self._idle.append(connection)
 
+    async def _look_up(self) -> list[str]:
+        """A burst of new connections shares one lookup, which in a pod is several DNS queries."""
+        async with self._looking_up:
+            if time.monotonic() > self._addresses_expire:
+                loop = asyncio.get_running_loop()
+                found = await loop.getaddrinfo(self._base.raw_host, None, type=socket.SOCK_STREAM)
+                self._addresses = [str(each[4][0]) for each in found]
+                self._addresses_expire = time.monotonic() + _ADDRESS_SECONDS
+        return self._addresses
+
+    async def _connect_to(self, address: str) -> Connection:
+        base = self._base
+        tls, name = (_tls(), base.raw_host) if base.scheme == "https" else (None, None)
+        _, connection = await asyncio.get_running_loop().create_connection(
+            lambda: Connection(self._release), address, base.port or 0, ssl=tls, server_hostname=name
+        )
+        return connection
+
+    async def _connect_to_any(self) -> Connection:
+        *first, last = await self._look_up()
+        for address in first:
+            with suppress(OSError):
+                return await self._connect_to(address)
+        return await self._connect_to(last)
+
     async def _connect(self) -> Connection:
-        base, loop = self._base, asyncio.get_running_loop()
+        base = self._base
         if base.scheme not in ("http", "https") or not base.raw_host or not base.port:
             raise NotSentError("its baseUrl is not an http or https URL")
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
-                _, connection = await loop.create_connection(
-                    lambda: Connection(self._release),
-                    base.raw_host,
-                    base.port,
-                    ssl=_tls() if base.scheme == "https" else None,
-                )
+                connection = await self._connect_to_any()
         except OSError as error:
             raise NotSentError(str(error) or "connecting timed out") from None
         if connection.transport.is_closing():
