@@ -27,8 +27,10 @@ class SuspendedError(Exception):
 async def select(db: Reader, condition: str, *arguments: Any) -> list[Account]:
     """The accounts `a` that meet a condition, oldest first."""
     rows = await db.fetch(
-        f"""select a.id, a.path, a.kind, a.name, a.state, a.credit_limit, total.*, a.opened_at, a.closed_at
-            from accounts a, lateral (
+        # Planned apart, or the sums' cost would hide that of reading every account in order.
+        f"""with chosen as materialized (select * from accounts a where {condition})
+            select a.id, a.path, a.kind, a.name, a.state, a.credit_limit, total.*, a.opened_at, a.closed_at
+            from chosen a, lateral (
                 select coalesce(sum(coalesce(kept.spent, summed.spent)), 0)::bigint,
                        coalesce(sum(summed.held), 0)::bigint
                 from (select a.id, a.path where a.kind <> 'city' union all
@@ -36,8 +38,7 @@ async def select(db: Reader, condition: str, *arguments: Any) -> list[Account]:
                      lateral (select min(spent) as spent from closed_totals where account_id = part.id) kept,
                      lateral (select sum(spent) as spent, sum(held) as held from accounts
                               where kept.spent is null and under(path, part.path)) summed
-            ) total
-            where {condition} order by a.id""",
+            ) total order by a.id""",
         *arguments,
     )
     return [Account(*row) for row in rows]
