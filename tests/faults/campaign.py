@@ -106,6 +106,7 @@ class Campaign:
             self.objects += wanted
 
     def evidence(self):
+        self.servers.serving("postgresql")
         self.look()
         books = self.database.books(self.kube.namespace)
         tallies = self.provider.tally().bills, self.pods()

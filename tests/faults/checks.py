@@ -168,7 +168,10 @@ def acknowledged_records_are_kept(seen):
                 yield f"the conclusion of {run} is missing"
 
 
-def runs_fail_only_with_cause(seen):
+def nothing_fails_without_cause(seen):
+    for each in seen.objects:
+        if (ready := condition(each, "Ready")).get("reason") == "InternalError":
+            yield f"{each['metadata']['name']} met an error that nobody expected: {ready['message']}"
     for run in _of_kind(seen, "ResearchRun"):
         name, reason = run["metadata"]["name"], run.get("status", {}).get("stopReason")
         excused = reason == "TimeLimit" or (reason == "WorkspaceLost" and name in seen.homeless)
@@ -184,7 +187,7 @@ ALWAYS = (
     limits_hold,
     nothing_happens_twice,
     acknowledged_records_are_kept,
-    runs_fail_only_with_cause,
+    nothing_fails_without_cause,
 )
 
 

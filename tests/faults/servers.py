@@ -1,5 +1,6 @@
 """Grantry's servers and the API server, as processes of the native node."""
 
+import time
 from contextlib import contextmanager, suppress
 
 from hack.cluster import native
@@ -28,6 +29,9 @@ class Servers:
         return lease["holderIdentity"] == pod.name and seconds(lease["renewTime"]) > started + 1
 
     def _serves(self, pod, component):
+        if pod.main["state"].get("waiting", {}).get("reason") == "CrashLoopBackOff":
+            # However short the back-off, the kubelet looks again only after 10 s or a change.
+            self._system.attempt("annotate", "--overwrite", "pod", pod.name, f"nudged={time.time()}")
         alive = pod.running and pod.main["ready"] and pod.main["containerID"] not in self._killed
         return alive and (component != "controller" or self.holds_the_lease(pod))
 

@@ -51,7 +51,11 @@ def having(kind, name, spec=None, **status):
 def city(available=0.99895, spent=0.00105, reason="Active"):
     amounts = {"pool": 1, "available": available, "reserved": 0, "spent": spent}
     return having(
-        "City", "c", phase="Active", credit=amounts, conditions=[{"type": "Ready", "reason": reason}]
+        "City",
+        "c",
+        phase="Active",
+        credit=amounts,
+        conditions=[{"type": "Ready", "reason": reason, "message": ""}],
     )
 
 
@@ -110,6 +114,7 @@ DOCTORED = {
     "and recorded 0": lambda seen: seen.books.refusals.clear(),
     "lacks the command 'python3'": lambda seen: seen.books.commands.clear(),
     "the conclusion of": lambda seen: seen.books.concluded.clear(),
+    "nobody expected": lambda seen: seen.objects.append(city(reason="InternalError")),
     "failed as WorkspaceLost": lambda seen: seen.objects[1]["status"].update(
         phase="Failed", stopReason="WorkspaceLost"
     ),
