@@ -122,8 +122,13 @@ def limits_hold(seen):
         claims = (each.limit if each.state == "Open" else used(each) for each in children[account.id])
         if (taken := max(used(account), sum(claims))) > account.limit:
             yield f"{account} has spent or given out {taken}"
+    kept = {charge.key for charge in seen.books.charges}
     for run, bills in _grouped(seen.bills, _payer).items():
-        if run and (cost := sum(map(_price, bills))) > seen.limits[run].model:
+        # The ledger cannot count what was charged in a database that has been thrown away.
+        discarded = sum(
+            each.amount for each in seen.strayed.charges if each.payer == run and each.key not in kept
+        )
+        if run and (cost := sum(map(_price, bills)) - discarded) > seen.limits[run].model:
             yield f"{run} had answers worth {cost} on a budget of {seen.limits[run].model}"
     for run, pods in _agent_pods(seen).items():
         lived = sum(pod.last_alive - pod.started for pod in pods if pod.worked)

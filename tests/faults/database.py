@@ -7,13 +7,16 @@ from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
+from grantry.store.schema import CLERK_ROLE, GATEWAY_ROLE, PROXY_ROLE
 from hack.cluster.kubectl import ENVIRONMENT, KUBECTL
 from hack.shell import environment
 from tests.faults.evidence import SOLO, Account, Books, Charge
 from tests.support.cluster import SYSTEM_NAMESPACE
+from tests.support.postgres import OWNER
 
 _POD = "grantry-postgresql-0"
 _PSQL = ["psql", "--quiet", "--no-align", "--tuples-only", "--set=ON_ERROR_STOP=1"]
+_ROLES = (OWNER, GATEWAY_ROLE, PROXY_ROLE, CLERK_ROLE)
 _BOOKS = Path(__file__).with_name("books.sql").read_text()
 # A database is put aside and not dropped, so that it can be put back wherever a run is interrupted.
 _ASIDE = "grantry_aside"
@@ -60,21 +63,23 @@ class Database:
     def dump(self, name):
         self._system.exec(_POD, "pg_dump", "--format=custom", f"--file=/tmp/{name}.dump", "grantry")
 
+    def _limit_connections(self, most):
+        self._administer("".join(f"alter role {role} connection limit {most};" for role in _ROLES))
+
     def shut_out_servers(self):
+        self._limit_connections(0)
         self._administer(
-            """alter database grantry connection limit 0;
-               select pg_terminate_backend(pid, 5000) from pg_stat_activity where datname = 'grantry';"""
+            "select pg_terminate_backend(pid, 5000) from pg_stat_activity where datname = 'grantry';"
         )
 
     def let_in_servers(self):
-        self._administer("alter database grantry connection limit -1;")
+        self._limit_connections(-1)
 
     def replace_with(self, name):
-        self.shut_out_servers()
+        """Once the servers are shut out."""
         self._administer(f"alter database grantry rename to {_ASIDE};")
         restore = ["pg_restore", "--create", "--exit-on-error", "--dbname=postgres", f"/tmp/{name}.dump"]
         self._system.exec(_POD, *restore)
-        self.let_in_servers()
 
     @property
     def is_replaced(self):

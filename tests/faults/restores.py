@@ -16,7 +16,8 @@ def _stop_controller(campaign):
 
     def none_deleted():
         campaign.look()
-        return all("deletionTimestamp" not in each["metadata"] for each in campaign.objects)
+        pods = [pod.raw for pod in campaign.pods() if pod.present]
+        return all("deletionTimestamp" not in each["metadata"] for each in campaign.objects + pods)
 
     campaign.kube.eventually(none_deleted, "deletions to end")
     campaign.servers.stop_controller()
@@ -39,6 +40,7 @@ def restore_backup(campaign):
     kube.kubectl("delete", "--filename=-", "--ignore-not-found", "--wait=false", stdin=saved)
     database.replace_with("last")
     database.keep_replacement()
+    database.let_in_servers()
     kube.kubectl("create", "--filename=-", stdin=_patched(kube, saved, _NEW_IDENTITY, "--local"))
 
     uids = {each["metadata"]["uid"] for each in json.loads(saved)["items"]}
@@ -59,12 +61,13 @@ def put_older_database(campaign):
     kube, database = campaign.kube, campaign.database
     if campaign.random.random() < 0.5:  # so recent that the gateway soon spends the difference again
         take_older_backup(campaign)
-    time.sleep(2)  # a status counts to the second
     kube.wait("city", CITY, lambda found: credit(found)["spent"] > campaign.backup.spent)
     _stop_controller(campaign)
     (city,), before = campaign.look("City"), campaign.objects
+    database.shut_out_servers()
     database.replace_with("older")
     older = database.books(kube.namespace)
+    database.let_in_servers()
     campaign.servers.restart_all()
 
     kube.wait("city", CITY, because("LedgerBehind"), timeout=60)
@@ -81,4 +84,4 @@ def put_older_database(campaign):
     database.put_back()
     campaign.servers.restart_all()
     kube.wait("city", CITY, "Active")
-    return f"{credit(city)['spent'] - campaign.backup.spent} micro-dollars behind"
+    return f"{credit(city)['spent'] - older.spent} micro-dollars behind"
