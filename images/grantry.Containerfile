@@ -22,7 +22,10 @@ RUN --mount=type=secret,id=ca \
     && echo /app > "$(folder purelib)/grantry.pth"
 
 COPY operator/grantry /app/grantry
-RUN python -m compileall -q /app
+# Imports make little garbage, and looking for it as often as Python would is a tenth of a pod's start.
+RUN python -m compileall -q /app \
+    && echo "import gc; gc.set_threshold(20_000)" \
+        > "$(python -c "import sysconfig; print(sysconfig.get_path('purelib'))")/grantry-gc.pth"
 
 # PYTHONSAFEPATH: never import from the working folder, which may be an agent's workspace.
 ENV PYTHONSAFEPATH=1 PYTHONUNBUFFERED=1

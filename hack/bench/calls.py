@@ -36,8 +36,9 @@ _CHAIN = 2  # a proposal, then its reviews side by side
 @dataclass(frozen=True)
 class _Outcome:
     seconds: float
+    all_shown: float
     cpu_seconds: float
-    decided: int
+    decided: int  # Proposals in a final phase, of which an investigator has at most one
     lag: float
 
 
@@ -78,12 +79,12 @@ def _call(namespace: str, investigators: int) -> _Outcome:
         try:
             create(namespace, call)
             await_all(kind_of(Call), namespace, 1, in_phase("Awarded", "Completed"))
+            seconds = time.perf_counter() - began
+            decided = await_all(kind_of(Proposal), namespace, investigators, in_phase(*Proposal.final_phases))
         finally:
             over.set()
-        seconds, used = time.perf_counter() - began, meters.cpu_seconds(servers) - used
-    answers = api().request("GET", kind_of(Proposal).path(namespace))["items"]
-    authors = {each["spec"]["investigator"] for each in filter(in_phase(*Proposal.final_phases), answers)}
-    return _Outcome(seconds, used, len(authors), lag.result())
+        all_shown, used = time.perf_counter() - began, meters.cpu_seconds(servers) - used
+    return _Outcome(seconds, all_shown, used, len(decided), lag.result())
 
 
 def measure(namespace: str) -> Table:
@@ -99,7 +100,13 @@ def measure(namespace: str) -> Table:
         met=few.seconds <= MOST_TIMES_THE_MODEL * alone and few.decided == FEW,
     )
     table.add(
-        *(f"{MANY:,}: CPU time, in {many.seconds:.0f} s", f"{few.cpu_seconds:.1f} s for {FEW}"),
+        f"{FEW}: until every Proposal shows its decision",
+        "",
+        f"{few.all_shown:.1f} s",
+        f"{few.all_shown / alone:.2f}x",
+    )
+    table.add(
+        *(f"{MANY:,}: CPU time, in {many.all_shown:.0f} s", f"{few.cpu_seconds:.1f} s for {FEW}"),
         *(f"{many.cpu_seconds:.1f} s", f"{many.cpu_seconds / few.cpu_seconds:.1f}x"),
         target=f"at most {MOST_GROWTH}x",
         met=many.cpu_seconds <= MOST_GROWTH * few.cpu_seconds,

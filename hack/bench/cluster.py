@@ -62,12 +62,13 @@ def watch(kind: Kind, namespace: str, seconds: int = 300) -> Iterator[Object]:
     raise HackError(f"The {kind.plural} of {namespace} were not done in {seconds} s.")
 
 
-def await_all(kind: Kind, namespace: str, count: int, done: Callable[[Object], object]) -> None:
-    names = set()
+def await_all(kind: Kind, namespace: str, count: int, done: Callable[[Object], object]) -> set[str]:
+    names: set[str] = set()
     for found in filter(done, watch(kind, namespace)):
         names.add(found["metadata"]["name"])
         if len(names) == count:
-            return
+            break
+    return names
 
 
 def in_phase(*phases: str) -> Callable[[Object], bool]:

@@ -230,7 +230,11 @@ async def reconcile(world: World, key: Key) -> None:
         await proposals.publish(world, call, record, record.unpublished)
     status = await call_status(world, call, progress)
     otherwise = TOO_LATE if status.awarded_at else _NOT_OPEN if status.phase == "Pending" else None
-    await proposals.show(world, call, progress.decisions, otherwise)
+    news = proposals.news(world, call, progress.decisions, otherwise)
+    # The grants are at work already, so word of an award does not wait for every rejection.
+    first = proposals.HANDFUL if status.phase == "Awarded" else len(news)
+    await proposals.show(world, news[:first])
     errands = await hindsight.pursue(world, call, progress.record, status.phase)
     await report(world, call, status.model_copy(update=errands), readiness)
+    await proposals.show(world, news[first:])
     world.rests_until[key] = time.monotonic() + len(progress.invited) * _REST_FOR_EACH_INVITED

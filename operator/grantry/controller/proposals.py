@@ -21,7 +21,7 @@ from grantry.society.awards import Applicant
 from grantry.society.decisions import Decision, Submission
 from grantry.store import calls
 
-_UPDATES_WHILE_ASKING = 50  # in one pass. Each would soon be out of date, and a call may have thousands
+HANDFUL = 50  # of a call's Proposals, which may be thousands: their statuses take a moment to write
 
 
 def _spare_name(call_id: int, name: str, applicant: Applicant) -> str:
@@ -98,10 +98,13 @@ async def _show(world: World, proposal: Proposal, decision: Decision) -> None:
     )
 
 
-async def show(
-    world: World, call: Call, decisions: Mapping[str, Decision], otherwise: Decision | None = None
-) -> None:
-    """`otherwise` is for those with no decision, unless they have been rejected for a reason of their own."""
+def news(
+    world: World, call: Call, decisions: Mapping[str, Decision], otherwise: Decision | None
+) -> list[tuple[Proposal, Decision]]:
+    """What to show, the funded first.
+
+    `otherwise` is for those with no decision, unless they have been rejected for a reason of their own.
+    """
     due = [
         (each, decision)
         for each in world.cache.proposals.under(call.namespace, call.name)
@@ -109,8 +112,13 @@ async def show(
         and not (call.status.awarded_at and each.finished and each.seen)
     ]
     if not call.status.awarded_at and world.deliberator.is_asking_for(key_of(call)):
+        # Each would soon be out of date again.
         moved = (pair for pair in due if pair[0].seen and pair[0].message != pair[1].message)
-        due = [*(pair for pair in due if not pair[0].seen), *islice(moved, _UPDATES_WHILE_ASKING)]
+        return [*(pair for pair in due if not pair[0].seen), *islice(moved, HANDFUL)]
+    return sorted(due, key=lambda pair: pair[1].phase != "Funded")
+
+
+async def show(world: World, due: Iterable[tuple[Proposal, Decision]]) -> None:
     await in_batches(_show(world, *pair) for pair in due)
 
 

@@ -24,6 +24,8 @@ SHARED_MEMORY_VOLUME = "shm"  # every pod has it, and the task's containers moun
 COMMAND_PREFIX = "GRANTRY_SET_"  # the runner strips it, so these variables reach commands but not the runner
 
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMEXPR_NUM_THREADS")
+# Our programs in a run's pod speak no TLS and have no plugins. Looking for either slows every start.
+_QUICK_START = {"SSL_CERT_FILE": "/dev/null", "PYDANTIC_DISABLE_PLUGINS": "1"}
 _FAIL = f'fail() {{ echo "$1"; echo "$1" >/dev/termination-log; exit {EXIT_TASK_FAULT}; }}'
 # An image's PATH may name folders that commands can write, and the runner starts again after an OOM.
 _START_RUNNER = f"""{_FAIL}
@@ -131,7 +133,9 @@ def our_program(
     """Runs `python -m ARGUMENTS` in Grantry's image."""
     command = ["python", "-I", "-u", "-m", *arguments]
     resources = _resources(OUR_MILLICPUS, OUR_MILLICPUS_REQUESTED, OUR_MEMORY, OUR_SCRATCH)
-    container = _container(name, settings.images.grantry, command, env, mounts, resources)
+    container = _container(
+        name, settings.images.grantry, command, env + variables(_QUICK_START), mounts, resources
+    )
     container["securityContext"]["readOnlyRootFilesystem"] = True
     return container | {"imagePullPolicy": settings.images.pull_policy}
 
