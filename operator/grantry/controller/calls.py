@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from collections.abc import Iterable
+from itertools import takewhile
 
 from grantry.api.call import Call
 from grantry.api.city import City
@@ -225,15 +227,21 @@ async def reconcile(world: World, key: Key) -> None:
     except Blocked as blocked:
         funding.leave_line(world, call, blocked)
         readiness = explain(world, call, blocked)
+    asking = world.deliberator.is_asking_for(key) and not (progress.record and progress.record.awarded_at)
+
+    def meanwhile[T](chores: Iterable[T]) -> Iterable[T]:
+        """The last answer brings another pass, whose next step must not wait for these."""
+        return takewhile(lambda _: not asking or world.deliberator.is_asking_for(key), chores)
+
     if (record := progress.record) and record.unpublished and record.uid == call.metadata.uid:
         await world.deliberator.give_way()
-        await proposals.publish(world, call, record, record.unpublished)
+        await proposals.publish(world, call, record, meanwhile(record.unpublished))
     status = await call_status(world, call, progress)
     otherwise = TOO_LATE if status.awarded_at else _NOT_OPEN if status.phase == "Pending" else None
-    news = proposals.news(world, call, progress.decisions, otherwise)
+    news = proposals.news(world, call, progress.decisions, otherwise, asking=asking)
     # The grants are at work already, so word of an award does not wait for every rejection.
     first = proposals.HANDFUL if status.phase == "Awarded" else len(news)
-    await proposals.show(world, news[:first])
+    await proposals.show(world, meanwhile(news[:first]))
     errands = await hindsight.pursue(world, call, progress.record, status.phase)
     await report(world, call, status.model_copy(update=errands), readiness)
     await proposals.show(world, news[first:])

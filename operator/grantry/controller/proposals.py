@@ -10,7 +10,7 @@ from grantry.api.proposal import Proposal, ProposalStatus
 from grantry.api.resource import Printed
 from grantry.controller.queue import Key
 from grantry.controller.reporting import NotYet, report
-from grantry.controller.world import World, key_of
+from grantry.controller.world import World
 from grantry.kube.client import in_batches, kind_of
 from grantry.lifecycle.calls import Invitee, admit, submission_of
 from grantry.lifecycle.conditions import Readiness
@@ -99,7 +99,7 @@ async def _show(world: World, proposal: Proposal, decision: Decision) -> None:
 
 
 def news(
-    world: World, call: Call, decisions: Mapping[str, Decision], otherwise: Decision | None
+    world: World, call: Call, decisions: Mapping[str, Decision], otherwise: Decision | None, *, asking: bool
 ) -> list[tuple[Proposal, Decision]]:
     """What to show, the funded first.
 
@@ -111,7 +111,7 @@ def news(
         if (decision := decisions.get(each.name, None if each.phase == "Rejected" else otherwise))
         and not (call.status.awarded_at and each.finished and each.seen)
     ]
-    if not call.status.awarded_at and world.deliberator.is_asking_for(key_of(call)):
+    if asking:
         # Each would soon be out of date again.
         moved = (pair for pair in due if pair[0].seen and pair[0].message != pair[1].message)
         return [*(pair for pair in due if not pair[0].seen), *islice(moved, HANDFUL)]
