@@ -7,14 +7,14 @@ import pytest
 from hack.cluster import lifecycle
 from tests.faults.rounds import bench_on, play
 
-# These come first: dead holds expire 20 s after their gateway died, or PostgreSQL started.
+# In the order that ends soonest: dead holds take 20 s to expire, and a new call would follow the award.
 DECK = [
     "kill a gateway",
     "kill PostgreSQL",
-    "kill the controller inside an award",
     "cut the provider's answers",
     "kill the proxy",
     "evict a pod",
+    "kill the controller inside an award",
 ]
 
 
