@@ -5,24 +5,46 @@ import os
 import platform
 import subprocess
 import sys
+from tempfile import TemporaryFile
 
 from hack.cluster import deploy, lifecycle
 from hack.layout import ROOT
 from hack.shell import plain_errors, say
 
 # These tests mostly wait for servers and pods, so their files run side by side.
-_SIDE_BY_SIDE = [["-m", "not disruptive", "--numprocesses=3", "--dist=loadfile"], ["-m", "disruptive"]]
-PASSES = dict.fromkeys(("integration", "e2e"), _SIDE_BY_SIDE)
+_SIDE_BY_SIDE = ["--numprocesses=4", "--dist=loadfile", "--no-loadscope-reorder"]
+_PASSES = {
+    tier: [["-m", "not disruptive", *_SIDE_BY_SIDE], ["-m", "disruptive"]] for tier in ("integration", "e2e")
+}
+
+
+def _command(tiers: list[str], *flags: str) -> list[str]:
+    return [sys.executable, "-m", "pytest", *(f"tests/{tier}" for tier in tiers), *flags]
+
+
+def _passes(tiers: list[str], *flags: str) -> bool:
+    return not subprocess.call(_command(tiers, *flags), cwd=ROOT)
+
+
+def _both_tiers() -> bool:
+    """The disruptive tests leave the CPU mostly idle, so those that need no cluster run beside them."""
+    tiers = ["e2e", "integration"]
+    shared = _passes(tiers, "-m", "cluster and not disruptive", *_SIDE_BY_SIDE)
+    with TemporaryFile("w+") as log:
+        command = _command(tiers, "-m", "not cluster and not disruptive")
+        with subprocess.Popen(command, cwd=ROOT, stdout=log, stderr=log) as beside:
+            alone = _passes(tiers, "-m", "disruptive")
+        log.seek(0)
+        print(log.read(), flush=True)
+    return shared and alone and not beside.returncode
 
 
 def pytest(tiers: list[str]) -> bool:
-    """Run every tier, even after one has failed."""
-    codes = [
-        subprocess.call([sys.executable, "-m", "pytest", f"tests/{tier}", *flags], cwd=ROOT)
-        for tier in tiers
-        for flags in PASSES.get(tier, [[]])
-    ]
-    return not any(codes)
+    """Run every pass, even after one has failed."""
+    if sorted(tiers) == ["e2e", "integration"]:
+        return _both_tiers()
+    passed = [_passes([tier], *flags) for tier in tiers for flags in _PASSES.get(tier, [[]])]
+    return all(passed)
 
 
 def without_cluster(tiers: list[str], reason: str) -> bool:

@@ -131,7 +131,8 @@ def test_a_run_whose_namespace_is_deleted_fails_as_the_platforms_fault(kube):
 def test_the_horizon_ends_running_and_waiting_work(kube):
     kube.apply(the.city(models={"researcher": "rehearsal-slow"}), the.visitors("wren", "finch"))
     kube.apply(the.call(budget=50, review={"minimumScore": 0}), the.proposal("slow"))
-    kube.apply(the.proposal("wide", "finch", limits={"gpus": 64, "duration": "5m"}))
+    other = {"title": "A larger batch", "method": "Spread one very large batch over many GPUs."}
+    kube.apply(the.proposal("wide", "finch", limits={"gpus": 64, "duration": "5m"}, **other))
     kube.wait("researchrun", "slow-0", "Running")
     kube.wait("researchrun", "wide-0", because("Unschedulable"))
     kube.delete("lab", "visitors")  # funded work outlives its lab and its proposal

@@ -142,7 +142,7 @@ def test_a_paused_run_keeps_its_record_and_is_started_again(city):
 def test_a_run_continues_from_a_copy_of_another(city):
     city.apply(resource("ResearchRun", "more", {"grant": "twice", "seed": 5, "resumeFrom": "twice-0"}))
     assert commands(city, "twice-0")[0]["output"] == "again\n0\n"
-    assert commands(city, "more")[0]["output"] == "again\nagain\n0\n5\n"
+    assert [each["output"] for each in commands(city, "more")] == ["again\n0\n", "again\nagain\n0\n5\n"]
 
 
 def test_commands_get_their_workspace_tools_and_variables(city):

@@ -1,6 +1,7 @@
 """A private PostgreSQL server on loopback, for tests and benchmarks."""
 
 import contextlib
+import functools
 import itertools
 import os
 import socket
@@ -18,14 +19,20 @@ OWNER = "grantry"
 UNPRIVILEGED = ["unshare", "--user", "--map-user=65534"] if os.geteuid() == 0 else []
 
 
-# Below the ports that the kernel hands out, in a block for each parallel worker: between the choice of a
-# port and its server's start, nothing else is given it.
-_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
-_PORTS = itertools.cycle(range(12_000 + 1000 * _WORKER, 13_000 + 1000 * _WORKER))
+@functools.cache
+def _block() -> tuple[socket.socket, Iterator[int]]:
+    """Ports below those that the kernel hands out. The socket holds the first, which keeps others away."""
+    holder = socket.socket()
+    for first in range(12_000, 32_000, 1000):
+        with contextlib.suppress(OSError):
+            holder.bind(("127.0.0.1", first))
+            return holder, itertools.cycle(range(first + 1, first + 1000))
+    raise OSError("no block of ports is free")
 
 
 def free_port() -> int:
-    for port in itertools.islice(_PORTS, 1000):
+    """Between the choice of a port and its server's start, nothing else is given it."""
+    for port in itertools.islice(_block()[1], 1000):
         with socket.socket() as probe, contextlib.suppress(OSError):
             probe.bind(("127.0.0.1", port))
             return port
