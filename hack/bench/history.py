@@ -48,21 +48,17 @@ _TABLES = {
 _SHIFTED = "case when {0} >= first then {0} + shift else {0} end"
 _ALSO = {
     "accounts": [f"'path', array(select {_SHIFTED.format('step')} from unnest(path) step)"],
-    "journal": ["'key', t.key || '/' || number"],
+    "journal": ["'key', t.key || '/' || nth"],
 }
 
 
-def _copying(table: str, ids: tuple[str, ...]) -> str:
-    columns = sql(
-        f"""select string_agg(quote_ident(column_name), ',') from information_schema.columns
-            where table_name = '{table}' and is_generated = 'NEVER'
-                  and identity_generation is distinct from 'ALWAYS'"""
-    )
+def _copying(table: str, columns: str) -> str:
+    ids = _TABLES[table]
     changes = [f"'{each}', {_SHIFTED.format(f't.{each}')}" for each in ids] + _ALSO.get(table, [])
     return f"""
         insert into {table} ({columns}) select {columns} from (
             select copy.* from copies, {table} t, jsonb_populate_record(null::{table},
-                replace(to_jsonb(t)::text, '{FIRST}', 'past-' || to_char(number, 'FM0000'))::jsonb
+                replace(to_jsonb(t)::text, '{FIRST}', 'past-' || to_char(nth, 'FM0000'))::jsonb
                 || jsonb_build_object({", ".join(changes)})) copy
             where t.{ids[0]} in (select id from originals)) copied;"""
 
@@ -84,6 +80,12 @@ class History:
         return str(next(found["metadata"]["name"] for each, found in self._originals if each == kind))
 
     def _copy_rows(self, numbers: range) -> None:
+        listed = sql(
+            """select table_name, string_agg(quote_ident(column_name), ',') from information_schema.columns
+               where table_schema = current_schema() and is_generated = 'NEVER'
+                     and identity_generation is distinct from 'ALWAYS' group by table_name"""
+        )
+        columns = dict(line.split("|") for line in listed.splitlines())
         sql(
             f"""begin;
                 set local session_replication_role = replica; -- the triggers' rows are copied too
@@ -91,12 +93,12 @@ class History:
                     on under(a.path, call.path)
                     where (call.namespace, call.kind, call.name) = ('{self._namespace}', 'call', '{FIRST}');
                 create temp table copies as
-                    select number, first, start - first + (number - {numbers.start}) * span as shift, span
-                    from generate_series({numbers.start}, {numbers.stop - 1}) number,
+                    select nth, first, start - first + (nth - {numbers.start}) * span as shift, span
+                    from generate_series({numbers.start}, {numbers.stop - 1}) nth,
                          nextval('accounts_id_seq') start,
                          (select min(id) as first, max(id) - min(id) + 1 as span from originals) ids;
                 select setval('accounts_id_seq', max(first + shift + span)) from copies;
-                {"".join(_copying(table, ids) for table, ids in _TABLES.items())}
+                {"".join(_copying(table, columns[table]) for table in _TABLES)}
                 commit;
                 analyze;"""
         )

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import subprocess
 import sys
 import time
@@ -86,9 +87,14 @@ def _bare_watch(namespace: str, count: int) -> float:
     ) as pod:
         process = meters.python_of(pod)
         meters.comes_to_rest(process)
-        log = partial(kubectl, "logs", "--namespace", namespace, "pod/bare")
-        wait_until(log, "kopf to read the objects")
-        return float(log().split()[-1]) - process.started_at()
+
+        def times() -> list[str]:
+            return re.findall(
+                r"^[0-9.]+$", kubectl("logs", "--namespace", namespace, "pod/bare"), re.MULTILINE
+            )
+
+        wait_until(times, "kopf to read the objects")
+        return float(times()[0]) - process.started_at()
 
 
 def _restart(table: Table, namespace: str, objects: int) -> None:
