@@ -17,7 +17,7 @@ from tests.support.city import statement
 from tests.support.cluster import Cluster
 
 _PREFIX = "faults"
-_TRIES = 5  # of a fault that hits nothing
+_TRIES = 10  # of a fault that hits nothing
 
 
 def _in_award(component, committed):
