@@ -16,6 +16,11 @@ from tests.support.gateway import listening
 from tests.support.postgres import free_port
 
 
+def peak_megabytes(status: Path) -> float:
+    [kibibytes] = re.findall(r"VmHWM:\s*(\d+)", status.read_text())
+    return int(kibibytes) * 1024 / 1e6
+
+
 @dataclass(frozen=True)
 class Process:
     pid: int
@@ -32,8 +37,7 @@ class Process:
         return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + self._seconds(19)
 
     def peak_megabytes(self) -> float:
-        [kibibytes] = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())
-        return int(kibibytes) * 1024 / 1e6
+        return peak_megabytes(Path(f"/proc/{self.pid}/status"))
 
 
 @dataclass(frozen=True)

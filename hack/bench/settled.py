@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
@@ -20,6 +21,7 @@ from grantry.protocol.doors import HEALTH_PORT
 from hack.bench import bare_kopf, meters
 from hack.bench.cluster import api, create, lab, wait_for
 from hack.bench.history import FIRST, KINDS, LABS, History, one_call
+from hack.bench.processes import peak_megabytes
 from hack.bench.report import Table
 from hack.cluster import chart
 from hack.cluster.kubectl import ENVIRONMENT, kubectl
@@ -33,18 +35,24 @@ _TARGETED = ("status", "ledger", "report")
 type Cost = tuple[float, float]  # seconds and megabytes
 
 
+# The peak that wait4 gives starts at the parent's, so the plugin leaves its own behind.
+_PLUGIN = """
+import atexit, runpy, shutil
+atexit.register(shutil.copyfile, "/proc/self/status", "status")
+runpy.run_module("grantry.cli", run_name="__main__")
+"""
+
+
 def _verb(namespace: str, words: list[str]) -> Cost:
-    """The memory is the plugin's peak."""
-    command = [sys.executable, "-m", "grantry.cli", *words, "--namespace", namespace]
+    command = [sys.executable, "-c", _PLUGIN, *words, "--namespace", namespace]
     with TemporaryDirectory() as folder:
         began = time.perf_counter()
-        plugin = subprocess.Popen(
-            command, cwd=folder, env=os.environ | ENVIRONMENT, stdout=subprocess.DEVNULL
+        plugin = subprocess.run(
+            command, cwd=folder, env=os.environ | ENVIRONMENT, capture_output=True, text=True
         )
-        _, plugin.returncode, usage = os.wait4(plugin.pid, 0)
-    if plugin.returncode:
-        raise HackError(f"`kubectl grantry {' '.join(words)}` failed.")
-    return time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6
+        if plugin.returncode:
+            raise HackError(f"`kubectl grantry {' '.join(words)}` failed: {plugin.stderr}")
+        return time.perf_counter() - began, peak_megabytes(Path(folder, "status"))
 
 
 def _readings(namespace: str, history: History) -> dict[str, Cost]:
@@ -66,7 +74,7 @@ def _readings(namespace: str, history: History) -> dict[str, Cost]:
         "measures": [],
         "scores": [],
         "papers": [],
-        "papers search": ["training"],
+        "papers search": ["baseline"],
         "proposals": [FIRST],
         "why": [f"grant/{grant}"],
         "logs": [run],
