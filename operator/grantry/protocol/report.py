@@ -71,8 +71,8 @@ class Spending(Model):
     by_account: Breakdown
     by_lab: Breakdown
     """The share with no name is what no lab spent."""
-    first: datetime | None
-    last: datetime | None
+    first: datetime | None = None
+    last: datetime | None = None
     """The times of the first charge and the last."""
     step: int
     """The seconds in an interval."""
