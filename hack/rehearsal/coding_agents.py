@@ -5,9 +5,8 @@ import re
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
-Json = dict[str, Any]
+from grantry.protocol.json import Json
 
 _MARKED = re.compile(r"Rehearse: `([^`]+)`")
 _OUTPUT_TOKENS = 100

@@ -3,11 +3,10 @@
 import time
 import uuid
 from collections.abc import Iterator
-from typing import Any
 
+from grantry.protocol.json import Json
 from hack.rehearsal.chat import Chat, Reply
 
-Json = dict[str, Any]
 CHUNK_CHARACTERS = 80
 
 

@@ -13,7 +13,7 @@ from grantry.api.work import Environment
 from grantry.clerk.access import KUBE, SETTINGS, namespace
 from grantry.clerk.answers import answer
 from grantry.clerk.nodes import allocatable, open_to
-from grantry.kube.client import Json, Kind, Kube
+from grantry.kube.client import Kind, Kube
 from grantry.money.amounts import dollars
 from grantry.money.prices import plan_run, run_cost
 from grantry.money.tariffs import UnpricedModelError, tariff_for
@@ -27,6 +27,7 @@ from grantry.protocol.cluster import (
     StorageFacts,
 )
 from grantry.protocol.doors import CANARY_PORT, GATEWAY_PORT
+from grantry.protocol.json import Json
 from grantry.protocol.plans import Snapshot
 
 routes = web.RouteTableDef()

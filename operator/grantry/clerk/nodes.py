@@ -5,7 +5,8 @@ from decimal import Decimal
 from typing import Any
 
 from grantry.api.settings import GpuType
-from grantry.kube.client import Json, quantity
+from grantry.kube.client import quantity
+from grantry.protocol.json import Json
 
 
 def _tolerated(taint: Json, tolerations: Sequence[Mapping[str, Any]]) -> bool:

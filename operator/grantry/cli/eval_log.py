@@ -9,11 +9,10 @@ from datetime import UTC, datetime, timedelta
 from typing import IO, Any
 
 from grantry.api.run import ResearchRun
+from grantry.protocol.json import Json
 from grantry.protocol.outcomes import Conclusion, Inspection
 from grantry.protocol.record import Assigned, Command, Entry, Handoff, Note, ToolCall, Turn
 from grantry.protocol.transcript import Message, ModelCall, arguments_of
-
-type Json = dict[str, Any]
 
 _LEAD = "lead"
 _SCORER = "grantry"

@@ -9,7 +9,8 @@ from threading import Thread
 
 from grantry.api.resource import Resource
 from grantry.cli.session import Session, selects
-from grantry.kube.wire import ApiError, Json, kind_of
+from grantry.kube.wire import ApiError, kind_of
+from grantry.protocol.json import Json
 
 _WATCH_SECONDS = 50  # less than the idle limit of the usual load balancers
 _PAUSE = 0.5

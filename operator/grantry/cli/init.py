@@ -18,8 +18,8 @@ from grantry.cli.errors import PluginError
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, say
 from grantry.cli.session import Session, valid_name
-from grantry.kube.wire import Json
 from grantry.money.amounts import dollars, printed
+from grantry.protocol.json import Json
 
 MOST_INVESTIGATORS = 50_000
 _MOST_IN_A_LAB = 500  # `kubectl apply` keeps a copy of the object in an annotation of at most 256 KiB

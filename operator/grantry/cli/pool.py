@@ -9,8 +9,8 @@ from grantry.cli.errors import PluginError
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, money, note, paragraph, say, table
 from grantry.cli.session import Session
-from grantry.kube.wire import Json
 from grantry.money.amounts import dollars, micros, printed
+from grantry.protocol.json import Json
 
 
 def credit_cells(city: City) -> list[str]:

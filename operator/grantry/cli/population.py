@@ -7,7 +7,7 @@ from itertools import count, cycle, islice, product
 from math import floor
 from random import Random
 
-from grantry.kube.wire import Json
+from grantry.protocol.json import Json
 
 # The two parameters of each role's beta distribution of risk tolerance.
 ROLES = {"Maverick": (6, 2), "Follower": (2, 4), "Skeptic": (3, 3)}

@@ -8,7 +8,7 @@ from grantry.cli.errors import PluginError
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, say
 from grantry.cli.session import Session
-from grantry.kube.wire import Json
+from grantry.protocol.json import Json
 
 
 def _require_undecided(call: Call) -> None:

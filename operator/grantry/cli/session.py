@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 from grantry.api.resource import API_VERSION, GROUP, Resource
 from grantry.cli.clerk import Clerk
 from grantry.cli.errors import PluginError
-from grantry.kube.wire import ApiError, Json, Kind, kind_of
+from grantry.kube.wire import ApiError, Kind, kind_of
 from grantry.manifests.names import fitted
+from grantry.protocol.json import Json
 
 if TYPE_CHECKING:
     from grantry.kube.user import UserClient

@@ -22,7 +22,8 @@ from grantry.cli.options import with_session
 from grantry.cli.output import emit, money, one_line, table_lines
 from grantry.cli.pool import credit_cells
 from grantry.cli.session import Session
-from grantry.kube.wire import ApiError, Json, kind_of
+from grantry.kube.wire import ApiError, kind_of
+from grantry.protocol.json import Json
 
 _ROWS = 12  # of each table
 _PAST_CALLS = 3

@@ -24,7 +24,7 @@ from grantry.cli.errors import PluginError
 from grantry.cli.options import shared_options, with_session
 from grantry.cli.output import emit, note, say, table
 from grantry.cli.session import Session
-from grantry.kube.wire import Json
+from grantry.protocol.json import Json
 from grantry.protocol.outcomes import Grading
 from grantry.protocol.scratch import NOT_WRITTEN
 

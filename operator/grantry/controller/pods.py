@@ -4,10 +4,11 @@ from grantry.api.run import ResearchRun
 from grantry.controller.queue import Key
 from grantry.controller.reporting import finalizer_patch
 from grantry.controller.world import World, now
-from grantry.kube.client import PODS, Json
+from grantry.kube.client import PODS
 from grantry.lifecycle.pods import INTERRUPTED, INTERRUPTED_DETAIL, PodView, Trouble
 from grantry.manifests import names
 from grantry.protocol.couriers import COURIER_STAGE
+from grantry.protocol.json import Json
 from grantry.store import runs
 
 

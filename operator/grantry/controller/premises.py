@@ -6,9 +6,10 @@ from pathlib import Path
 from grantry.controller.reporting import Blocked
 from grantry.controller.requirements import require_datasets
 from grantry.controller.world import World
-from grantry.kube.client import CLAIMS, NAMESPACES, POLICIES, QUOTAS, SECRETS, VOLUMES, Json, quantity
+from grantry.kube.client import CLAIMS, NAMESPACES, POLICIES, QUOTAS, SECRETS, VOLUMES, quantity
 from grantry.manifests import namespaces
 from grantry.manifests.couriers import DEMAND as COURIER_DEMAND
+from grantry.protocol.json import Json
 from grantry.store import couriers, grants
 
 _PULL_SECRETS = Path("/etc/grantry/pull-secrets")

@@ -15,10 +15,11 @@ from grantry.controller import affairs
 from grantry.controller.queue import Key, Queue
 from grantry.controller.world import World, key_of
 from grantry.kube.cache import Table
-from grantry.kube.client import PODS, Json
+from grantry.kube.client import PODS
 from grantry.lifecycle.pods import PodView
 from grantry.manifests import names
 from grantry.protocol.couriers import REQUEST_LABEL
+from grantry.protocol.json import Json
 
 
 def _edition(resource: Resource | None) -> object:

@@ -19,10 +19,11 @@ from grantry.api.task import ResearchTask
 from grantry.controller.deliberator import Deliberator
 from grantry.controller.queue import Key, Queue
 from grantry.kube.cache import Table
-from grantry.kube.client import NAMESPACES, PODS, QUOTAS, Json, Kube, kind_of
+from grantry.kube.client import NAMESPACES, PODS, QUOTAS, Kube, kind_of
 from grantry.lifecycle.pods import PodView
 from grantry.manifests.names import MANAGED_BY, MANAGER
 from grantry.money.accounts import Account
+from grantry.protocol.json import Json
 from grantry.store.database import Pool
 
 OURS = f"{MANAGED_BY}={MANAGER}"

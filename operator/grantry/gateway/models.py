@@ -8,7 +8,7 @@ from aiohttp import web
 
 from grantry.gateway import metrics
 from grantry.gateway.admission import Admission
-from grantry.gateway.apis.base import Api, Json, reported_usage
+from grantry.gateway.apis.base import Api, reported_usage
 from grantry.gateway.apis.chat import CHAT
 from grantry.gateway.apis.messages import MESSAGES
 from grantry.gateway.apis.responses import RESPONSES
@@ -24,6 +24,7 @@ from grantry.gateway.relay import Relay
 from grantry.gateway.tracing import Tracer
 from grantry.money.amounts import dollars
 from grantry.protocol.doors import Scope
+from grantry.protocol.json import Json
 from grantry.store.callers import Caller
 from grantry.store.transcripts import size_of
 

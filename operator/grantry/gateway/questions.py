@@ -8,10 +8,11 @@ from typing import NamedTuple
 import orjson
 
 from grantry.api.settings import ModelSettings
-from grantry.gateway.apis.base import MOST_TOKENS, Api, Json, Vendor
+from grantry.gateway.apis.base import MOST_TOKENS, Api, Vendor
 from grantry.gateway.apis.rules import Findings, ForbiddenError
 from grantry.gateway.errors import RefusalError
 from grantry.money.tariffs import Quote, Tariff
+from grantry.protocol.json import Json
 
 DEFAULT_OUTPUT = 16_384  # when neither the client nor the chart limits it
 LEAST_OUTPUT = 16  # providers refuse less, and it is no answer

@@ -16,10 +16,10 @@ from kubernetes.utils.quantity import parse_quantity
 
 from grantry.api.resource import Resource
 from grantry.kube.wire import ApiError as ApiError
-from grantry.kube.wire import Json as Json
 from grantry.kube.wire import Kind as Kind
 from grantry.kube.wire import kind_of as kind_of
 from grantry.kube.wire import refusal
+from grantry.protocol.json import Json
 
 _TIMEOUT = 20
 PAGE = 500

@@ -2,11 +2,8 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
 
 from grantry.api.resource import API_VERSION, Resource
-
-type Json = dict[str, Any]
 
 
 @dataclass(frozen=True)

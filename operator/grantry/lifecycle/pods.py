@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, Literal
+from typing import Literal
 
 from grantry.api.fields import Model
 from grantry.api.resource import GROUP
 from grantry.protocol import containers
-
-type Json = dict[str, Any]
+from grantry.protocol.json import Json
 
 # The controller's reason for stopping a pod. It is kept on the pod, so that stopping needs no database.
 INTERRUPTED = f"{GROUP}/interrupted"

@@ -3,7 +3,6 @@
 from grantry.api.fields import seconds
 from grantry.manifests.containers import (
     COMMAND_PREFIX,
-    Json,
     PodParts,
     claim_volume,
     copy_container,
@@ -20,6 +19,7 @@ from grantry.manifests.launch import Launch
 from grantry.protocol import mounts as paths
 from grantry.protocol.containers import MAIN, SANDBOX, SETUP
 from grantry.protocol.doors import GATEWAY_HOST, GATEWAY_URL, PROXY_HOST, PROXY_PORT
+from grantry.protocol.json import Json
 
 _RUN, _EARLIER = "run", "earlier"
 _CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS")

@@ -3,7 +3,6 @@
 from grantry.api.fields import seconds
 from grantry.api.task import Grader
 from grantry.manifests.containers import (
-    Json,
     PodParts,
     claim_volume,
     copy_container,
@@ -21,6 +20,7 @@ from grantry.protocol import mounts as paths
 from grantry.protocol import scratch
 from grantry.protocol.checks import time_to_work
 from grantry.protocol.containers import GRADE, MAIN, PREPARE
+from grantry.protocol.json import Json
 
 _RUN, _SCRATCH = "run", "scratch"
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from grantry.api.settings import Settings
 from grantry.manifests.launch import (
@@ -16,8 +15,7 @@ from grantry.manifests.launch import (
 )
 from grantry.protocol import mounts as paths
 from grantry.protocol.containers import EXIT_TASK_FAULT, GATE
-
-type Json = dict[str, Any]
+from grantry.protocol.json import Json
 
 TOOLS_VOLUME = "tools"  # every pod has it, and every container mounts it
 SHARED_MEMORY_VOLUME = "shm"  # every pod has it, and the task's containers mount it

@@ -4,12 +4,13 @@ from decimal import Decimal
 
 from grantry.api.settings import Settings
 from grantry.manifests import names, namespaces
-from grantry.manifests.containers import Json, claim_volume, mount, our_program
+from grantry.manifests.containers import claim_volume, mount, our_program
 from grantry.manifests.jobs import one_pod_job
 from grantry.manifests.launch import OUR_MEMORY, OUR_MILLICPUS, OUR_MILLICPUS_REQUESTED, OUR_SCRATCH
 from grantry.protocol import mounts as paths
 from grantry.protocol.containers import MAIN
 from grantry.protocol.couriers import COURIER_PORT, COURIER_SECONDS, COURIER_STAGE
+from grantry.protocol.json import Json
 from grantry.protocol.plans import PodPlan
 
 DEMAND = {

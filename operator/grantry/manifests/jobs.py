@@ -5,10 +5,11 @@ from collections.abc import Callable
 from grantry.api.settings import Settings
 from grantry.manifests.agent_pod import agent_pod
 from grantry.manifests.check_pods import grader_pod, inspector_pod
-from grantry.manifests.containers import SHARED_MEMORY_VOLUME, TOOLS_VOLUME, Json, PodParts
+from grantry.manifests.containers import SHARED_MEMORY_VOLUME, TOOLS_VOLUME, PodParts
 from grantry.manifests.launch import Launch
 from grantry.manifests.names import FINALIZER
 from grantry.protocol.doors import GATEWAY_HOST, PROXY_HOST
+from grantry.protocol.json import Json
 from grantry.protocol.plans import Stage
 
 USER_ID = 1000

@@ -9,9 +9,8 @@ from grantry.api.fields import size_in_bytes
 from grantry.api.settings import Dataset, Settings
 from grantry.manifests import launch, names
 from grantry.protocol.doors import GATEWAY_PORT, PROXY_PORT
+from grantry.protocol.json import Json
 from grantry.protocol.plans import RunPlan, Snapshot, Stage
-
-type Json = dict[str, Any]
 
 QUOTA = "grant"
 _STORAGE = "requests.storage"

@@ -1,7 +1,6 @@
 """The Proposals, Grants and ResearchRuns that the operator makes, and its Events."""
 
 from datetime import datetime
-from typing import Any
 
 from grantry.api.call import Call
 from grantry.api.fields import Model
@@ -11,9 +10,8 @@ from grantry.api.resource import API_VERSION, Resource
 from grantry.api.run import ResearchRun, RunSpec
 from grantry.manifests import names
 from grantry.money.amounts import dollars
+from grantry.protocol.json import Json
 from grantry.society.decisions import Submission
-
-type Json = dict[str, Any]
 
 _EVENT_LENGTH = 1024
 

@@ -4,8 +4,8 @@ import re
 from typing import Literal
 
 from grantry.api.fields import Model
-from grantry.kube.wire import Json
 from grantry.network.urls import links_in
+from grantry.protocol.json import Json
 
 _WORD = re.compile(r"[a-z0-9]+")
 _TITLE_WORDS = 6

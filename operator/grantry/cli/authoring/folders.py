@@ -15,9 +15,9 @@ from grantry.cli.authoring.archives import Listing, list_files, pack
 from grantry.cli.authoring.documents import read_yaml, write_yaml
 from grantry.cli.errors import PluginError
 from grantry.cli.session import Session
-from grantry.kube.wire import Json
 from grantry.protocol.bundles import BUNDLE_PATH, Held
 from grantry.protocol.faults import describe
+from grantry.protocol.json import Json
 from grantry.scoring.leaks import Withheld
 from grantry.scoring.results import bad_paths
 

@@ -15,8 +15,8 @@ from grantry.cli.authoring.archives import Listing, list_files
 from grantry.cli.authoring.documents import read_text, read_yaml
 from grantry.cli.authoring.folders import GRADER, STARTER, write_manifest
 from grantry.cli.errors import PluginError
-from grantry.kube.wire import Json
 from grantry.protocol.faults import describe
+from grantry.protocol.json import Json
 
 DESCRIPTION, HINT, BLOCK_LIST = "task_description.md", "idea_hint.txt", "blocked_urls.yaml"
 RUNS = 3

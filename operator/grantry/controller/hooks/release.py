@@ -5,8 +5,9 @@ from grantry.api.grant import Grant
 from grantry.api.run import ResearchRun
 from grantry.controller.reporting import finalizer_patch
 from grantry.controller.world import OURS
-from grantry.kube.client import PODS, ApiError, Json, Kind, Kube, kind_of
+from grantry.kube.client import PODS, ApiError, Kind, Kube, kind_of
 from grantry.manifests.names import FINALIZER
+from grantry.protocol.json import Json
 
 
 async def _release(kube: Kube, kind: Kind, item: Json | None) -> None:

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from grantry.gateway.apis.rules import PRICED_APART, STORED, Rule, fields, flag, one_of, refused, text
 from grantry.money.tariffs import Tokens
+from grantry.protocol.json import Json
 
-type Json = dict[str, Any]
 type Vendor = Literal["openai", "anthropic", "compatible"]
 
 MOST_TOKENS = 10**8  # far above any model's, and small enough for any price to fit the ledger

@@ -5,8 +5,9 @@ from collections import defaultdict
 from functools import partial
 
 from grantry.gateway.apis import base, rules
-from grantry.gateway.apis.base import Json, Vendor
+from grantry.gateway.apis.base import Vendor
 from grantry.gateway.apis.rules import by_type, each, fields, one_of, refused
+from grantry.protocol.json import Json
 
 _CACHING: Json = {"cache_control": rules.cache_control, "prompt_cache_breakpoint": base.cache_breakpoint}
 _part = by_type(

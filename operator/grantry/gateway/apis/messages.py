@@ -6,9 +6,10 @@ from collections import defaultdict
 import orjson
 
 from grantry.gateway.apis import base, rules
-from grantry.gateway.apis.base import Json, Vendor
+from grantry.gateway.apis.base import Vendor
 from grantry.gateway.apis.rules import Rule, any_object, by_type, each, fields, one_of, refused
 from grantry.money.tariffs import Tokens
+from grantry.protocol.json import Json
 
 LEAST_THINKING = 1024
 

@@ -4,8 +4,9 @@ from functools import partial
 from typing import Any
 
 from grantry.gateway.apis import base, rules
-from grantry.gateway.apis.base import Json, Vendor
+from grantry.gateway.apis.base import Vendor
 from grantry.gateway.apis.rules import any_object, by_type, each, fields, one_of, refused
+from grantry.protocol.json import Json
 
 _STORED = refused(rules.STORED)
 _image = fields(
