@@ -1,4 +1,4 @@
-"""Investigators' records and knowledge bases. Triggers write the records: see 051_memory.sql."""
+"""Investigators' records and knowledge bases. Triggers write the records: see 007_memory.sql."""
 
 from grantry.protocol.memory import Memory, Page
 from grantry.protocol.search import Hits

@@ -64,14 +64,6 @@ create table knowledge_bases (
 
 create index failed_updates on knowledge_bases (city_id, lab, investigator) where problem is not null;
 
--- What a lab's search of the literature found for a call, so that it is paid for once.
-create table literature (
-    call_id bigint not null references calls,
-    lab     text not null,
-    hits    jsonb not null,
-    primary key (call_id, lab)
-);
-
 -- Triggers write the record, so that it commits with each outcome whatever brought that about.
 create function record_answer() returns trigger language plpgsql as $$
 begin
@@ -111,5 +103,3 @@ end $$;
 create trigger record_standing after update of standing on papers
     for each row when (old.standing <> new.standing and new.investigator is not null)
     execute function record_standing();
-
-grant select on conferences, talks, record_entries, knowledge_bases to grantry_clerk;

@@ -38,9 +38,3 @@ create table tallies (
 -- One row. The tallies hold the entries up to `tallied`. `seen` was the last entry when the row was written.
 create table tally_mark (tallied bigint not null, seen bigint not null);
 insert into tally_mark values (0, 0);
-
-create index accounts_by_closing on accounts (closed_at) where kind in ('call', 'grant');
-
--- The latest protocol.telemetry.GpuReport.
-alter table attempts add gpu_utilization real[], add gpus_reported_at timestamptz;
-grant update (gpu_utilization, gpus_reported_at) on attempts to grantry_gateway;

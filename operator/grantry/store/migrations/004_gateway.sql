@@ -202,9 +202,3 @@ end $$;
 do $$ begin
     execute format('alter function trade set search_path = %I, pg_temp', current_schema());
 end $$;
-
-revoke execute on function settle, hold, trade from public;
-grant execute on function trade to grantry_gateway;
-grant select on tokens to grantry_gateway;
-grant select, insert, update, delete on replicas, turns, last_turns to grantry_gateway;
-grant select on transcripts, transcript_links to grantry_gateway;

@@ -22,6 +22,7 @@ create table papers (
 create index papers_by_city on papers (city_id, run_id);
 create index papers_by_name on papers (city_id, name);
 create index papers_by_author on papers (city_id, lab, investigator, run_id);
+create index papers_by_call on papers (call_id);
 create index papers_by_subject on papers (verifies) where verifies is not null;
 create index unpublished_papers on papers (city_id)
     where cleared and has_paper and published_at is null and not benchmark;
@@ -46,12 +47,18 @@ create table settling_calls (
     primary key (paper, call_id)
 );
 
+create table paper_reviews (
+    run_id    bigint primary key references papers,
+    reviewer  text not null, -- the model that the call asked for, or empty
+    score     double precision not null check (score between 0 and 100),
+    rationale text not null
+);
+
 create table kept_files (
     run_id    bigint primary key references runs,
     inventory jsonb not null, -- protocol.library.Inventory
-    archive   bytea not null  -- .tar.gz
+    archive   bytea storage external not null -- .tar.gz
 );
-alter table kept_files alter archive set storage external;
 
 -- The search index. Each word's papers lie heaviest first, so a common word costs no more than a rare one.
 create table paper_words (
@@ -64,10 +71,11 @@ create table paper_words (
 create index papers_by_word on paper_words (city_id, word, weight desc, run_id desc);
 
 -- A text's stems, with how often and how early each occurs.
+-- A tsvector holds under 1 MB, and a character can take 8 bytes of it: in a compound, and in its part.
 create function stems(passage text) returns table (word text, times integer, place integer)
 language sql immutable as $$
-    select lexeme, cardinality(positions), positions[1] from unnest(to_tsvector('english', passage))
-    where length(lexeme) <= 100
+    select lexeme, cardinality(positions), positions[1]
+    from unnest(to_tsvector('english', left(passage, 100000))) where length(lexeme) <= 100
 $$;
 
 -- Its stems and its pairs of neighbours: a pair finds a title whose words are all common.
@@ -79,8 +87,3 @@ language sql immutable as $$
         select lag(word) over (order by place, word) || ' ' || word as pair, 1, place from stems(passage)
     ) pairs where pair is not null
 $$;
-
-grant select on papers, citations, kept_files, paper_words to grantry_gateway, grantry_clerk;
-grant insert on kept_files to grantry_gateway;
-grant select (grant_id, lab) on proposals to grantry_gateway;
-grant select on records, accounts to grantry_clerk;

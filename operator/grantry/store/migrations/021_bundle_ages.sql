@@ -1,1 +1,0 @@
-alter table bundles add column pushed_at timestamptz not null default now();

@@ -1,1 +1,0 @@
-grant select on settling_calls to grantry_gateway, grantry_clerk;
