@@ -1,4 +1,4 @@
-"""`kubectl grantry`. A verb is the `command` of the module of its name, imported only when it is used."""
+"""Lists the verbs and explains their errors. A verb is imported only when used, so `--help` is quick."""
 
 import io
 import signal
@@ -53,7 +53,10 @@ class _Verbs(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        verb: click.Command = import_module(f"grantry.cli.{cmd_name}").command
+        module = import_module(f"grantry.cli.verbs.{cmd_name}")
+        if hasattr(module, "__path__"):
+            module = import_module(f"{module.__name__}.command")
+        verb: click.Command = module.command
         verb.name = cmd_name
         return verb
 

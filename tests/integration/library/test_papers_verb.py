@@ -36,7 +36,7 @@ async def test_the_mayor_lists_filters_and_searches_the_namespaces_own_library(p
     async def names(*arguments):
         return [each["name"] for each in await plugin.json("papers", *arguments)]
 
-    monkeypatch.setattr("grantry.cli.papers.MAX_RESULTS", 3)
+    monkeypatch.setattr("grantry.cli.verbs.papers.MAX_RESULTS", 3)
     assert await names() == ["late", "no", "yes", "claim"]
     assert await names("list", "--standing=disputed") == await names("search", "warming") == ["claim"]
     assert await names("--city=atlantis", "list", "--lab=south") == ["yes"]

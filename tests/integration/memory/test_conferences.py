@@ -143,7 +143,7 @@ async def test_an_author_hears_of_a_refutation_only_once_it_is_published(society
 
 async def test_the_plugin_reads_every_page(society, plugin, monkeypatch):
     for verb in ("conference", "investigator"):
-        monkeypatch.setattr(f"grantry.cli.{verb}.PAGE", 2)
+        monkeypatch.setattr(f"grantry.cli.verbs.{verb}.PAGE", 2)
     for names in ("a", "b", "cdefg"):
         for name in names:
             await society.paper(name, "training/swift")

@@ -64,7 +64,7 @@ class Work:
 
 @pytest.fixture
 async def work(pool, plugin, monkeypatch):
-    monkeypatch.setattr("grantry.cli.logs.POLL_SECONDS", 0.02)
+    monkeypatch.setattr("grantry.cli.verbs.logs.command.POLL_SECONDS", 0.02)
     town = await Town.found(pool, namespace="team-a")
     run = await town.start("wide", "training")
     async with pool.acquire() as db:

@@ -6,7 +6,7 @@ import pytest
 from grantry.api.proposal import Answer
 from grantry.api.review import Judge, Rescore, Review
 from grantry.cli.errors import PluginError
-from grantry.cli.panels import as_patch, panel_in_file, panel_in_paper
+from grantry.cli.verbs.rescore.panels import as_patch, panel_in_file, panel_in_paper
 from grantry.protocol.measures import CallOutcome, Project, RunOutcome
 from grantry.society.measures import city_measures
 from grantry.society.rescoring import contenders, rescored

@@ -15,9 +15,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grantry.cli import unpacking
-from grantry.cli.authoring.folders import read_folder
 from grantry.cli.errors import PluginError
-from grantry.cli.panels import panel_in_paper
+from grantry.cli.verbs.rescore.panels import panel_in_paper
+from grantry.cli.verbs.task.folders import read_folder
 from grantry.grader.results import UnusableError, read_json
 from grantry.pod import folders
 from grantry.pod.runner import patch
@@ -153,7 +153,7 @@ def test_a_key_that_doubles_with_each_line_is_refused_in_little_memory():
     lines = ["&a0 1", *(f"&a{each + 1} [*a{each}, *a{each}]" for each in range(60)), "{? *a60 : 1}"]
     script = f"""
 import resource
-from grantry.cli.authoring.documents import documents_in
+from grantry.cli.documents import documents_in
 resource.setrlimit(resource.RLIMIT_DATA, (2**28, 2**28))
 documents_in({"".join(f"- {line}\n" for line in lines)!r})"""
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from grantry.api.city import City
-from grantry.cli.following import Selection, changes, fill
 from grantry.cli.session import Session
+from grantry.cli.verbs.status.following import Selection, changes, fill
 from grantry.kube.wire import ApiError
 
 
@@ -34,7 +34,7 @@ class Script:
 
 
 def test_a_watch_outlasts_an_outage_and_a_gap_and_ends_on_a_refusal(monkeypatch):
-    monkeypatch.setattr("grantry.cli.following._PAUSE", 0)
+    monkeypatch.setattr("grantry.cli.verbs.status.following._PAUSE", 0)
     session = Session("a")
     session.api = Script(
         ApiError(400, "field label not supported"),

@@ -8,8 +8,8 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grantry.cli import population
 from grantry.cli.main import plugin
+from grantry.cli.verbs.init import population
 
 MIX = {"Maverick": 30, "Follower": 50, "Skeptic": 20}
 

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grantry.cli.charts import axis, calendar_axis, dollar_axis, duration_axis
+from grantry.cli.verbs.report.charts import axis, calendar_axis, dollar_axis, duration_axis
 from grantry.money.amounts import micros
 from grantry.society.excerpts import around_the_line, bands, breakdown
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from grantry.api.run import ResearchRun, Result
 from grantry.api.task import Metric, Subtask
-from grantry.cli.authoring.researchgym import published
+from grantry.cli.verbs.task.researchgym import published
 from grantry.protocol.scores import Tally
 from grantry.scoring.board import Entrant, scoreboard
 from grantry.scoring.results import score

@@ -10,10 +10,10 @@ import yaml
 from click.testing import CliRunner
 
 from grantry.api.grant import GrantSpec
-from grantry.cli.authoring import researchgym
-from grantry.cli.authoring.folders import read_folder
 from grantry.cli.errors import PluginError
 from grantry.cli.main import plugin
+from grantry.cli.verbs.task import researchgym
+from grantry.cli.verbs.task.folders import read_folder
 from grantry.scoring.results import score
 from tests.support.gyms import EXPECTED, HINT, WRITE_RESULTS, five_tasks, look_alike
 

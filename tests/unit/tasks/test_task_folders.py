@@ -6,11 +6,11 @@ import tarfile
 import pytest
 from click.testing import CliRunner
 
-from grantry.cli.authoring import archives
-from grantry.cli.authoring.archives import pack
-from grantry.cli.authoring.folders import leaks, read_folder
 from grantry.cli.errors import PluginError
 from grantry.cli.main import plugin
+from grantry.cli.verbs.task import archives
+from grantry.cli.verbs.task.archives import pack
+from grantry.cli.verbs.task.folders import leaks, read_folder
 from grantry.pod.folders import FolderError, unpack
 from tests.support.task_folders import task_folder
 

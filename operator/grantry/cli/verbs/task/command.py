@@ -16,14 +16,14 @@ from grantry.api.resource import API_VERSION
 from grantry.api.run import Result
 from grantry.api.task import TaskSpec
 from grantry.api.work import Agent, Limits
-from grantry.cli.authoring import researchgym
-from grantry.cli.authoring.documents import write_yaml
-from grantry.cli.authoring.folders import TaskFolder, leaks, push, read_folder, uploaded
-from grantry.cli.authoring.trial import try_out
+from grantry.cli.documents import write_yaml
 from grantry.cli.errors import PluginError
 from grantry.cli.options import shared_options, with_session
 from grantry.cli.output import emit, note, say, table
 from grantry.cli.session import Session
+from grantry.cli.verbs.task import researchgym
+from grantry.cli.verbs.task.folders import TaskFolder, leaks, push, read_folder, uploaded
+from grantry.cli.verbs.task.trial import try_out
 from grantry.protocol.json import Json
 from grantry.protocol.outcomes import Grading
 from grantry.protocol.scratch import NOT_WRITTEN
@@ -262,7 +262,7 @@ def draft(
     needed. Each draft withholds the method, and is for a person to review and finish.
     """
     try:
-        from grantry.cli.authoring.drafting import Drafter
+        from grantry.cli.verbs.task.drafting import Drafter
     except ModuleNotFoundError as error:
         raise PluginError(f"{error.name} is missing. Install Grantry with its `draft` extra.") from None
     if not os.environ.get("OPENAI_API_KEY"):

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from grantry.api.review import Rescore, ReviewOverride
-from grantry.cli.authoring.documents import documents_in
+from grantry.cli.documents import documents_in
 from grantry.cli.errors import PluginError
 
 _FENCED = re.compile(r"^ {0,3}```[^\n]*\n(.*?)^ {0,3}```", re.MULTILINE | re.DOTALL)

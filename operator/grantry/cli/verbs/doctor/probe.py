@@ -13,15 +13,15 @@ from grantry.api.grant import Grant, GrantSpec, RunTemplate
 from grantry.api.run import ResearchRun
 from grantry.api.work import Agent
 from grantry.cli.advice import advice
-from grantry.cli.diagnosis import Finding, models_of
 from grantry.cli.dossier import Dossier
 from grantry.cli.output import note
 from grantry.cli.session import Session
+from grantry.cli.verbs.doctor.diagnosis import Finding, models_of
 from grantry.money.amounts import dollars, printed
 from grantry.protocol.cluster import PROBE, ClusterFacts
 from grantry.protocol.record import Command
 
-_SCRIPT = files(__package__) / "templates/probe.py.txt"
+_SCRIPT = files(__package__) / "probe.py.txt"
 
 
 @dataclass(frozen=True)

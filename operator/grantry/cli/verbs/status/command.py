@@ -17,11 +17,11 @@ from grantry.api.lab import Lab
 from grantry.api.resource import Resource
 from grantry.api.run import ResearchRun, RunSpending
 from grantry.cli.advice import advice, errands, stuck_errand
-from grantry.cli.following import Selection, changes, fill
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, money, one_line, table_lines
-from grantry.cli.pool import credit_cells
 from grantry.cli.session import Session
+from grantry.cli.verbs.pool import credit_cells
+from grantry.cli.verbs.status.following import Selection, changes, fill
 from grantry.kube.wire import ApiError, kind_of
 from grantry.protocol.json import Json
 

@@ -5,12 +5,12 @@ import textwrap
 import click
 
 from grantry.api.city import City
-from grantry.cli import probe
-from grantry.cli.diagnosis import Finding, diagnose
 from grantry.cli.errors import PluginError
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, one_line, table
 from grantry.cli.session import Session
+from grantry.cli.verbs.doctor import probe
+from grantry.cli.verbs.doctor.diagnosis import Finding, diagnose
 from grantry.money.amounts import printed
 from grantry.protocol.cluster import CLUSTER_PATH, ClusterFacts
 

@@ -9,11 +9,11 @@ import openai
 import pypdf
 from pydantic import BaseModel
 
-from grantry.cli.authoring import cards
-from grantry.cli.authoring.cards import Card, Statement
-from grantry.cli.authoring.documents import read_text
-from grantry.cli.authoring.folders import leaks, read_folder, write_manifest
+from grantry.cli.documents import read_text
 from grantry.cli.errors import PluginError
+from grantry.cli.verbs.task import cards
+from grantry.cli.verbs.task.cards import Card, Statement
+from grantry.cli.verbs.task.folders import leaks, read_folder, write_manifest
 from grantry.llm.prompts import templates
 from grantry.llm.structured import BadAnswerError, ask
 

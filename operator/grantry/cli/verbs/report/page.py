@@ -11,9 +11,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from grantry.api.fields import duration
-from grantry.cli import charts
-from grantry.cli.measures import figure
 from grantry.cli.output import money, plain
+from grantry.cli.verbs.measures import figure
+from grantry.cli.verbs.report import charts
 from grantry.protocol.report import Report
 from grantry.scoring.trials import Trial
 
@@ -66,7 +66,7 @@ def _words(name: str) -> str:
 
 def render(edition: Edition) -> str:
     environment = Environment(
-        loader=PackageLoader("grantry.cli", "templates/report"),
+        loader=PackageLoader(__package__),
         autoescape=True,
         undefined=StrictUndefined,
         finalize=_shown,

@@ -11,10 +11,10 @@ from pydantic import ValidationError
 from grantry.api.fields import Model, Name
 from grantry.api.resource import API_VERSION
 from grantry.api.task import Files, ResearchTask, TaskSpec
-from grantry.cli.authoring.archives import Listing, list_files, pack
-from grantry.cli.authoring.documents import read_yaml, write_yaml
+from grantry.cli.documents import read_yaml, write_yaml
 from grantry.cli.errors import PluginError
 from grantry.cli.session import Session
+from grantry.cli.verbs.task.archives import Listing, list_files, pack
 from grantry.protocol.bundles import BUNDLE_PATH, Held
 from grantry.protocol.faults import describe
 from grantry.protocol.json import Json

@@ -11,11 +11,11 @@ from grantry.api.city import City
 from grantry.api.review import Rescore
 from grantry.cli.amounts import amount
 from grantry.cli.errors import PluginError
-from grantry.cli.measures import UNDEFINED, figure
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, money, note, say, table
-from grantry.cli.panels import MAX_FILE, as_patch, panel_in_file, panel_in_paper
 from grantry.cli.session import Session
+from grantry.cli.verbs.measures import UNDEFINED, figure
+from grantry.cli.verbs.rescore.panels import MAX_FILE, as_patch, panel_in_file, panel_in_paper
 from grantry.money.amounts import dollars
 from grantry.protocol.library import CITY_PAPER_PATH, Article
 from grantry.protocol.rescoring import RESCORING_PATH, Rescoring

@@ -11,7 +11,7 @@ from grantry.protocol.json import Json
 
 # The two parameters of each role's beta distribution of risk tolerance.
 ROLES = {"Maverick": (6, 2), "Follower": (2, 4), "Skeptic": (3, 3)}
-_TRAITS = tomllib.loads((files(__package__) / "templates/population.toml").read_text())
+_TRAITS = tomllib.loads((files(__package__) / "population.toml").read_text())
 
 
 def apportion(total: int, mix: Mapping[str, float]) -> dict[str, int]:

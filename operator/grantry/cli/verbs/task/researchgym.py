@@ -11,10 +11,10 @@ from grantry.api.fields import Model
 from grantry.api.grant import RunTemplate
 from grantry.api.network import UrlRules
 from grantry.api.work import Agent, Limits
-from grantry.cli.authoring.archives import Listing, list_files
-from grantry.cli.authoring.documents import read_text, read_yaml
-from grantry.cli.authoring.folders import GRADER, STARTER, write_manifest
+from grantry.cli.documents import read_text, read_yaml
 from grantry.cli.errors import PluginError
+from grantry.cli.verbs.task.archives import Listing, list_files
+from grantry.cli.verbs.task.folders import GRADER, STARTER, write_manifest
 from grantry.protocol.faults import describe
 from grantry.protocol.json import Json
 

@@ -14,12 +14,12 @@ from grantry.api.grant import Grant
 from grantry.api.run import ResearchRun
 from grantry.cli.dossier import Dossier
 from grantry.cli.errors import PluginError
-from grantry.cli.eval_log import RunLog, write_eval
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, note, plain, say, table
 from grantry.cli.session import Session
 from grantry.cli.unpacking import unpack
-from grantry.cli.workspaces import whole_workspace
+from grantry.cli.verbs.export.eval_log import RunLog, write_eval
+from grantry.cli.verbs.export.workspaces import whole_workspace
 from grantry.protocol.dossier import Background, Progress
 from grantry.protocol.library import MAX_KEPT_BYTES
 from grantry.protocol.outcomes import Paper

@@ -11,9 +11,9 @@ from grantry.api.grant import Grant
 from grantry.cli.errors import PluginError
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, say
-from grantry.cli.report_page import Edition, render
-from grantry.cli.scores import entrants
 from grantry.cli.session import Session, valid_name
+from grantry.cli.verbs.report.page import Edition, render
+from grantry.cli.verbs.scores import entrants
 from grantry.protocol.report import REPORT_PATH, Report
 from grantry.scoring.trials import MAX_TRIALS, trials
 

@@ -10,10 +10,10 @@ import click
 from grantry.api.run import ResearchRun
 from grantry.cli.dossier import Dossier
 from grantry.cli.errors import PluginError
-from grantry.cli.narration import Happening, moment, tell
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, note, one_line, say
 from grantry.cli.session import Session
+from grantry.cli.verbs.logs.narration import Happening, moment, tell
 from grantry.kube.wire import ApiError
 from grantry.protocol.dossier import PodLife, Progress, RefusedUrl
 from grantry.protocol.record import Entry

@@ -12,12 +12,12 @@ from grantry.api.call import Call
 from grantry.api.city import City
 from grantry.api.lab import Lab
 from grantry.api.resource import API_VERSION, Resource
-from grantry.cli import population
 from grantry.cli.amounts import amount
 from grantry.cli.errors import PluginError
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, say
 from grantry.cli.session import Session, valid_name
+from grantry.cli.verbs.init import population
 from grantry.money.amounts import dollars, printed
 from grantry.protocol.json import Json
 

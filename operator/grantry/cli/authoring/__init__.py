@@ -1,1 +1,0 @@
-"""How `kubectl grantry task` reads, imports, checks and drafts the folder of a task."""
