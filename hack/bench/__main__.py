@@ -29,8 +29,8 @@ from hack.bench.cluster import new_namespace
 from hack.bench.isolation import enter_private_network
 from hack.bench.report import Table
 from hack.cluster import deploy
+from hack.loopback.postgres import Postgres, running_postgres
 from hack.shell import plain_errors, step
-from tests.support.postgres import Postgres, running_postgres
 
 # Each gets a PostgreSQL server and a scratch folder, in a network of its own.
 SECTIONS: dict[str, Callable[[Postgres, Path], Coroutine[None, None, Table]]] = {

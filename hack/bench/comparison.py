@@ -8,8 +8,8 @@ from hack.bench.load import CONVERSATIONS, Load, Result, drive
 from hack.bench.processes import stand_in
 from hack.bench.report import Table
 from hack.bench.stand_ins import CHUNKS
+from hack.loopback.postgres import Postgres
 from hack.shell import HackError
-from tests.support.postgres import Postgres
 
 SECONDS, WARM_UP_SECONDS = 10, 1
 THROUGHPUT = {

@@ -17,10 +17,11 @@ from grantry.store.schema import PROXY_ROLE, migrate
 from hack.bench.processes import Process
 from hack.bench.report import Table
 from hack.layout import ROOT
+from hack.loopback.certificates import Authority
+from hack.loopback.egress import add_sandbox, running_proxy
+from hack.loopback.ports import free_port, listening
+from hack.loopback.postgres import Postgres
 from hack.shell import HackError
-from tests.support.certificates import Authority
-from tests.support.egress import add_sandbox, listening, running_proxy
-from tests.support.postgres import Postgres, free_port
 
 HOST = "127.0.0.1"
 DOWNLOAD_BYTES, DOWNLOADS, REQUESTS = 10**9, 3, 500
@@ -87,7 +88,7 @@ def _measure(folder: Path, database_url: str, tokens: list[str]) -> Table:
                 [
                     sys.executable,
                     "-P",
-                    ROOT / "tests/support/origin.py",
+                    ROOT / "hack/loopback/origin.py",
                     HOST,
                     str(port),
                     folder / "origin.pem",

@@ -12,9 +12,9 @@ from grantry.store.database import Pool, connect
 from grantry.store.schema import GATEWAY_ROLE, migrate
 from hack.bench.processes import Server
 from hack.bench.stand_ins import MODEL, USAGE
+from hack.loopback.gateway import Replica, open_purse
+from hack.loopback.postgres import Postgres
 from hack.shell import HackError
-from tests.support.gateway import Replica, open_purse
-from tests.support.postgres import Postgres
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from grantry.store import library, publishing
 from grantry.store.database import Pool, connect
 from grantry.store.schema import GATEWAY_ROLE, migrate
 from hack.bench.report import Table
+from hack.loopback.postgres import Postgres
 from hack.shell import HackError
-from tests.support.postgres import Postgres
 
 SIZES = (1000, 10_000)
 MOST_GROWTH, MOST_SECONDS = 5, 0.1

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 from hack.bench.cluster import create, resource, wait_for
 from hack.bench.report import Table
 from hack.cluster.kubectl import ENVIRONMENT, KUBECTL, kubectl
+from hack.installs import from_wheel
 from hack.shell import run
-from tests.support.installs import from_wheel
 
 ROUNDS = 9
 INVESTIGATORS, GRANTS = 1000, 200

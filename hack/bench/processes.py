@@ -12,8 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hack.layout import ROOT
-from tests.support.gateway import listening
-from tests.support.postgres import free_port
+from hack.loopback.ports import free_port, wait_for_port
 
 
 def peak_megabytes(status: Path) -> float:
@@ -66,7 +65,7 @@ async def serving(folder: Path, *command: str | Path, env: dict[str, str]) -> As
         process = subprocess.Popen(words, env=env, cwd=folder, stdout=output, stderr=output)  # noqa: ASYNC220
     try:
         try:
-            await listening(port, process)
+            await asyncio.to_thread(wait_for_port, port, process)
         except OSError as error:
             error.add_note(log.read_text()[-3000:])
             raise

@@ -15,10 +15,10 @@ from grantry.pod.runner.processes import shell
 from grantry.protocol.record import Command
 from hack.bench.ledger import grantry
 from hack.bench.report import Table
+from hack.loopback.egress import add_sandbox
+from hack.loopback.postgres import Postgres
+from hack.loopback.sandbox import Runner
 from hack.shell import HackError
-from tests.support.egress import add_sandbox
-from tests.support.postgres import Postgres
-from tests.support.sandbox import Runner
 
 FILES, FOLDERS, ROUNDS = 10_000, 100, 30
 MOST_MILLISECONDS = 100

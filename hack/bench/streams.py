@@ -8,7 +8,7 @@ import aiohttp
 from hack.bench.ledger import grantry
 from hack.bench.processes import stand_in
 from hack.bench.report import Table
-from tests.support.postgres import Postgres
+from hack.loopback.postgres import Postgres
 
 STREAMS, PURSES, REPLICAS = 10_000, 100, 2
 MOST_MEGABYTES = 1000

@@ -18,9 +18,9 @@ from grantry.cli.errors import PluginError
 from grantry.cli.session import Session
 from grantry.kube.wire import ApiError
 from grantry.protocol.clerk import PASS_HEADER, pass_name
+from hack import installs
 from hack.cluster.kubectl import KUBECTL
 from tests.support import city as the
-from tests.support import installs
 from tests.support.plugin import clerk_requests, grantry
 
 TITLE = "=1+1 [red]x[/] \x1b[2J"

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from grantry.store.schema import CLERK_ROLE, GATEWAY_ROLE, PROXY_ROLE
 from hack.cluster.kubectl import ENVIRONMENT, KUBECTL
+from hack.loopback.postgres import OWNER
 from hack.shell import environment
 from tests.faults.evidence import SOLO, Account, Books, Charge
 from tests.support.cluster import SYSTEM_NAMESPACE
-from tests.support.postgres import OWNER
 
 _POD = "grantry-postgresql-0"
 _PSQL = ["psql", "--quiet", "--no-align", "--tuples-only", "--set=ON_ERROR_STOP=1"]

@@ -4,7 +4,7 @@ import pytest
 
 from grantry.store.database import connect
 from grantry.store.schema import migrate
-from tests.support.postgres import running_postgres
+from hack.loopback.postgres import running_postgres
 
 
 @pytest.fixture(scope="session")

@@ -5,8 +5,8 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.support import origin
-from tests.support.certificates import Authority
+from hack.loopback import origin
+from hack.loopback.certificates import Authority
 from tests.support.cluster import Cluster, condition, pod
 
 HUB_TOKEN = "hf_only_the_proxy_has_this"

@@ -18,8 +18,8 @@ from grantry.pod import gateway as client
 from grantry.protocol.doors import token_digest
 from grantry.store import database as databases
 from grantry.store.schema import GATEWAY_ROLE
+from hack.loopback.sandbox import Runner
 from tests.support.launches import plan, snapshot
-from tests.support.sandbox import Runner
 
 
 class Provider:

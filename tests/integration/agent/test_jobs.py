@@ -9,7 +9,7 @@ from grantry.agent.clock import Clock
 from grantry.api.work import Agent
 from grantry.pod.program import PodError
 from grantry.protocol.record import RECORD_PATH, Command, Entry, Started
-from tests.support.sandbox import is_running
+from hack.loopback.sandbox import is_running
 from tests.support.turns import FINISH, MEASURE, call, citing, last_words, shell, until_asked
 
 WAIT, STATUS, CANCEL = call("wait"), call("job_status", job=3), call("cancel_job", job=3)

@@ -5,7 +5,7 @@ import pytest
 
 from grantry.agent.clock import Clock
 from grantry.agent.sandbox import Request, Sandbox
-from tests.support.sandbox import Runner, is_running
+from hack.loopback.sandbox import Runner, is_running
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ from grantry.api.settings import Settings
 from grantry.gateway.app import create_app
 from grantry.store.database import connect
 from grantry.store.schema import GATEWAY_ROLE
+from hack.loopback.sandbox import Runner
 from tests.integration.agent.conftest import Provider, World
-from tests.support.sandbox import Runner
 from tests.support.search import KEY, Services
 
 

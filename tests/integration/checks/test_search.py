@@ -6,8 +6,8 @@ from aiohttp import web
 from grantry.api.network import CityNetwork
 from grantry.pod.gateway import RefusedError
 from grantry.protocol.checks import CASE_PATH, Case
+from hack.loopback.ports import free_port
 from tests.support.launches import snapshot, task
-from tests.support.postgres import free_port
 from tests.support.search import KEY, page, paper
 
 FINISH = [("finish", {"title": "Pebbles", "abstract": "They sort.", "outcome": "Positive"})]

@@ -11,9 +11,9 @@ import pytest
 from grantry.store import refusals
 from grantry.store.database import connect
 from grantry.store.schema import PROXY_ROLE, migrate
-from tests.support.certificates import Authority
-from tests.support.egress import BLOCKING, add_sandbox, running_proxy
-from tests.support.origin import Origin
+from hack.loopback.certificates import Authority
+from hack.loopback.egress import BLOCKING, add_sandbox, running_proxy
+from hack.loopback.origin import Origin
 
 HOSTS = ["code.test", "www.code.test", "other.test", "hub.test", "kaggle.test", "127.0.0.1"]
 SECRET = {"name": "tokens", "key": "token"}

@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from tests.support.egress import BLOCKING
+from hack.loopback.egress import BLOCKING
 
 
 async def test_one_path_of_a_host_is_refused_and_recorded_while_the_others_pass(world, sandbox):

@@ -7,7 +7,7 @@ from grantry.protocol.doors import token_digest
 from grantry.store import refusals
 from grantry.store.database import connect
 from grantry.store.schema import PROXY_ROLE
-from tests.support.egress import add_sandbox
+from hack.loopback.egress import add_sandbox
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from grantry.api.settings import Settings
 from grantry.gateway.app import create_app
 from grantry.store.database import connect
 from grantry.store.schema import GATEWAY_ROLE
-from tests.support.gateway import Replica, open_purse
-from tests.support.postgres import free_port
+from hack.loopback.gateway import Replica, open_purse
+from hack.loopback.ports import free_port
 from tests.support.provider import KEY, PRICE, Provider
 
 

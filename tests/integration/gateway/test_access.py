@@ -10,7 +10,7 @@ from grantry.gateway import bodies
 from grantry.store.database import connect
 from grantry.store.holds import HoldRequest, Settlement, trade
 from grantry.store.schema import GATEWAY_ROLE, PROXY_ROLE
-from tests.support.gateway import Purse
+from hack.loopback.gateway import Purse
 
 
 async def test_a_token_calls_only_its_own_model_and_only_while_it_exists(gateway, provider):

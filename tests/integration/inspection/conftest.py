@@ -21,12 +21,12 @@ from grantry.pod.folders import remove, unpack
 from grantry.protocol.checks import CASE_PATH, GRADING_PATH, Case
 from grantry.protocol.outcomes import Evidence, Grading, Paper
 from grantry.store.schema import PROXY_ROLE
+from hack.loopback.certificates import Authority
+from hack.loopback.egress import BLOCKING, running_proxy
 from tests.integration.agent.conftest import world  # noqa: F401
 from tests.integration.inspection.scripts import SOURCE, TRAIN, Run
 from tests.support import launches
 from tests.support.archives import archive
-from tests.support.certificates import Authority
-from tests.support.egress import BLOCKING, running_proxy
 from tests.support.turns import FINISH
 
 TASK = Path(__file__).parent / "task"

@@ -19,9 +19,9 @@ from grantry.protocol.library import CODE_PATH, KEPT_FILES_PATH, MAX_KEPT_BYTES,
 from grantry.protocol.telemetry import GPUS_PATH
 from grantry.store import ledger, library, runs
 from grantry.store.schema import GATEWAY_ROLE
-from tests.support.gateway import Replica
+from hack.loopback.gateway import Replica
+from hack.loopback.ports import free_port
 from tests.support.library import Town
-from tests.support.postgres import free_port
 
 SPARE_BYTES = 256 * 2**20
 SECONDS = 60  # for what hangs, and no target

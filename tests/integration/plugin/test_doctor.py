@@ -4,8 +4,8 @@ import pytest
 
 from grantry.api.settings import GpuType, ModelSettings, Tenant
 from grantry.clerk.cluster import POLICIES, firewall
+from hack.loopback.ports import free_port
 from tests.support import city as the
-from tests.support.postgres import free_port
 
 
 def node(name, gpus=0, labels=None, ready="True", **spec):

@@ -17,8 +17,8 @@ from grantry.protocol.checks import INSPECTION_PATH
 from grantry.protocol.outcomes import Inspection
 from grantry.store.database import connect
 from grantry.store.schema import GATEWAY_ROLE
+from hack.loopback.sandbox import Runner
 from tests.integration.agent.conftest import Provider, World
-from tests.support.sandbox import Runner
 from tests.support.turns import FINISH, shell
 
 ERROR, CLIENT = 2, 3

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from grantry.pod.runner import files
 from grantry.pod.runner.capture import Capture
-from tests.support.sandbox import Runner
+from hack.loopback.sandbox import Runner
 
 
 @pytest.fixture

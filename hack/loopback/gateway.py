@@ -1,7 +1,6 @@
 """Gateway processes on loopback, and purses to spend through them, for tests and benchmarks."""
 
 import asyncio
-import contextlib
 import secrets
 import subprocess
 import sys
@@ -11,7 +10,7 @@ from pathlib import Path
 from grantry.api.settings import Settings
 from grantry.protocol.doors import token_digest
 from grantry.store.database import Pool
-from tests.support.postgres import free_port
+from hack.loopback.ports import free_port, wait_for_port
 
 
 @dataclass(frozen=True)
@@ -41,17 +40,6 @@ async def open_purse(pool: Pool, limit: int, model: str | None = "default", scop
         model,
     )
     return Purse(purse_id, token)
-
-
-async def listening(port: int, process: subprocess.Popen[bytes], seconds: float = 120) -> None:
-    async with asyncio.timeout(seconds):
-        while process.poll() is None:
-            with contextlib.suppress(OSError):
-                _, writer = await asyncio.open_connection("127.0.0.1", port)
-                writer.close()
-                return
-            await asyncio.sleep(0.05)
-    raise ChildProcessError(f"{process.args!r} ended with {process.returncode} before it listened")
 
 
 class Replica:
@@ -84,7 +72,7 @@ class Replica:
 
     async def __aenter__(self) -> "Replica":
         try:
-            await listening(self.health_port, self.process)
+            await asyncio.to_thread(wait_for_port, self.health_port, self.process)
         except BaseException as error:
             error.add_note(self.log.read_text())
             self.kill()

@@ -16,10 +16,11 @@ _BLOCK = bytes(2**20)
 
 
 class _Handler(BaseHTTPRequestHandler):
+    server: "Origin"
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
-    def answer(self):
+    def answer(self) -> None:
         received = len(self.rfile.read(int(self.headers.get("content-length", 0))))
         headers = {name.lower(): value for name, value in self.headers.items()}
         asked = {"path": self.path, "headers": headers, "received": received, "port": self.client_address[1]}
@@ -36,10 +37,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     do_GET = do_HEAD = do_POST = do_PUT = answer  # noqa: N815
 
-    def send(self, blocks, kind):
+    def send(self, blocks: list[bytes], kind: str) -> None:
         self.send_response(200)
         self.send_header("Content-Type", kind)
-        self.send_header("Content-Length", sum(map(len, blocks)))
+        self.send_header("Content-Length", str(sum(map(len, blocks))))
         self.send_header("ETag", f'"{hashlib.sha1(blocks[-1]).hexdigest()}"')
         self.send_header("X-Repo-Commit", "c" * 40)
         self.send_header("Set-Cookie", "session=1")
@@ -47,14 +48,16 @@ class _Handler(BaseHTTPRequestHandler):
         for block in blocks if self.command != "HEAD" else ():
             self.wfile.write(block)
 
-    def log_message(self, *_):
+    def log_message(self, *_: object) -> None:
         pass
 
 
 class Origin(ThreadingHTTPServer):
-    def __init__(self, address, certificate=None, folder=None):
+    def __init__(
+        self, address: tuple[str, int], certificate: str | Path = "", folder: str | Path = ""
+    ) -> None:
         super().__init__(address, _Handler)
-        self.seen = []
+        self.seen: list[object] = []
         found = [path for path in Path(folder).rglob("*") if path.is_file()] if folder else []
         self.files = {f"/{p.relative_to(folder)}".removesuffix("index.html"): p.read_bytes() for p in found}
         if certificate:
@@ -62,15 +65,15 @@ class Origin(ThreadingHTTPServer):
             context.load_cert_chain(certificate)
             self.socket = context.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
 
-    def __enter__(self):
+    def __enter__(self) -> "Origin":
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: object) -> None:
         self.shutdown()
         self.server_close()
 
-    def handle_error(self, *_):
+    def handle_error(self, *_: object) -> None:
         """Clients that hang up are part of the tests."""
 
 

@@ -11,7 +11,7 @@ from typing import Self
 
 from grantry.pod.gate import install_runner
 from grantry.pod.runner.clock import mark_start
-from tests.support.postgres import free_port
+from hack.loopback.ports import free_port
 
 PYTHON = sys.executable
 

@@ -1,10 +1,7 @@
 """A private PostgreSQL server on loopback, for tests and benchmarks."""
 
 import contextlib
-import functools
-import itertools
 import os
-import socket
 import subprocess
 import tempfile
 import uuid
@@ -13,30 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grantry.store.schema import CLERK_ROLE, GATEWAY_ROLE, PROXY_ROLE
+from hack.loopback.ports import free_port
 
 OWNER = "grantry"
 # PostgreSQL refuses to run as root. Unlike a change of user, this can still read a checkout below /root.
 UNPRIVILEGED = ["unshare", "--user", "--map-user=65534"] if os.geteuid() == 0 else []
-
-
-@functools.cache
-def _block() -> tuple[socket.socket, Iterator[int]]:
-    """Ports below those that the kernel hands out. The socket holds the first, which keeps others away."""
-    holder = socket.socket()
-    for first in range(12_000, 32_000, 1000):
-        with contextlib.suppress(OSError):
-            holder.bind(("127.0.0.1", first))
-            return holder, itertools.cycle(range(first + 1, first + 1000))
-    raise OSError("no block of ports is free")
-
-
-def free_port() -> int:
-    """Between the choice of a port and its server's start, nothing else is given it."""
-    for port in itertools.islice(_block()[1], 1000):
-        with socket.socket() as probe, contextlib.suppress(OSError):
-            probe.bind(("127.0.0.1", port))
-            return port
-    raise OSError("no port is free")
 
 
 @dataclass

@@ -4,18 +4,16 @@ import contextlib
 import json
 import re
 import secrets
-import socket
 import subprocess
 import sys
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from grantry.protocol.doors import token_digest
 from grantry.store.database import Pool
-from tests.support.certificates import Authority
-from tests.support.postgres import free_port
+from hack.loopback.certificates import Authority
+from hack.loopback.ports import free_port, listening
 
 BLOCKING = {"access": "Public", "block": ["code.test/lab/answer", "*quiet*gradient*", "closed.test"]}
 
@@ -44,23 +42,6 @@ class Proxy:
         """In bytes. VmHWM is the peak."""
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return 1024 * int(re.findall(rf"{field}:\s+(\d+)", status)[0])
-
-
-@contextlib.contextmanager
-def listening(
-    command: Sequence[str | Path], port: int, environment: dict[str, str]
-) -> Iterator[subprocess.Popen[bytes]]:
-    """Runs the command, and yields its process once the port on loopback answers."""
-    with subprocess.Popen(command, env=environment) as process:
-        try:
-            while True:
-                assert process.poll() is None, f"{command[0]} ended before it listened"
-                with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                    break
-                time.sleep(0.05)
-            yield process
-        finally:
-            process.kill()
 
 
 @contextlib.contextmanager
