@@ -7,9 +7,9 @@ from pathlib import Path
 from statistics import median
 
 from grantry.agent.clock import Clock
+from grantry.agent.file_changes import ChangeTracker
 from grantry.agent.recorder import Recorder
 from grantry.agent.sandbox import Request, Sandbox
-from grantry.agent.watcher import Watcher
 from grantry.pod.gateway import connect
 from grantry.pod.runner.processes import shell
 from grantry.protocol.record import Command
@@ -64,8 +64,8 @@ async def measure(postgres: Postgres, folder: Path) -> Table:
         )
         with runner.serving():
             async with connect(ours.replicas[0].url, token) as gateway:
-                watcher = Watcher(runner.workspace, runner.state)
-                recorder = Recorder(gateway, Sandbox(clock, runner.port), watcher, clock)
+                tracker = ChangeTracker(runner.workspace, runner.state)
+                recorder = Recorder(gateway, Sandbox(clock, runner.port), tracker, clock)
                 for script, changed in COMMANDS.items():
                     pairs = [
                         (await asyncio.to_thread(_bare, script, runner), await _recorded(script, recorder))

@@ -1,1 +1,1 @@
-"""What runs in the agent's Job."""
+"""The harness around every agent: it prepares the pod, runs commands in the sandbox and records them."""

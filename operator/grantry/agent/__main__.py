@@ -7,8 +7,8 @@ from pathlib import Path
 
 from grantry.agent.attempt import attempt
 from grantry.agent.clock import Clock, working_seconds
+from grantry.agent.file_changes import ChangeTracker
 from grantry.agent.sandbox import Sandbox
-from grantry.agent.watcher import Watcher
 from grantry.pod.gateway import connect
 from grantry.pod.program import run_program
 from grantry.pod.runner.clock import pod_age
@@ -24,8 +24,8 @@ async def main() -> None:
         pod_left = min(pod_left, pod_seconds - pod_age(Path(mounts.TOOLS)))
         clock = Clock(working_seconds(int(os.environ[mounts.WORK_SECONDS_VARIABLE]), pod_seconds, pod_left))
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, clock.stop)
-        watcher = Watcher(Path(mounts.WORKSPACE), Path(mounts.STATE))
-        await attempt(gateway, Sandbox(clock), watcher, clock, Path(mounts.TASK_FILE))
+        tracker = ChangeTracker(Path(mounts.WORKSPACE), Path(mounts.STATE))
+        await attempt(gateway, Sandbox(clock), tracker, clock, Path(mounts.TASK_FILE))
 
 
 run_program(main())

@@ -5,17 +5,16 @@ import logging
 from contextlib import suppress
 from pathlib import Path
 
-from grantry.agent import reading
-from grantry.agent.builtin import BuiltinAgent
+from grantry.agent.builtin.lead import BuiltinAgent
 from grantry.agent.clock import Clock
-from grantry.agent.heartbeat import report_gpus
-from grantry.agent.papers import add_left_paper
+from grantry.agent.external import run_external
+from grantry.agent.file_changes import ChangeTracker
+from grantry.agent.gpu_reports import report_gpus
+from grantry.agent.papers import add_left_paper, article
 from grantry.agent.recorder import Recorder, RecordFullError
 from grantry.agent.sandbox import Sandbox
 from grantry.agent.texts import render
-from grantry.agent.timesheet import Timesheet
-from grantry.agent.watcher import Watcher
-from grantry.agent.whole import run_whole
+from grantry.agent.timing import Timing
 from grantry.pod.gateway import Gateway, RefusedError
 from grantry.pod.program import PodError
 from grantry.protocol.brief import ALLOWANCE_PATH, BRIEF_PATH, CONCLUSION_PATH, Allowance, Brief
@@ -27,9 +26,9 @@ _log = logging.getLogger(__name__)
 
 async def _task(gateway: Gateway, brief: Brief) -> str:
     paper = None
-    if brief.proposal and brief.proposal.verifies:
+    if brief.verifies:
         with suppress(RefusedError):  # a mayor may have withdrawn it since
-            paper = await reading.article(gateway, brief.proposal.verifies)
+            paper = await article(gateway, brief.verifies)
     shown = paper and paper.model_dump(
         mode="json", exclude={"body", "code", "verifications"}, exclude_none=True
     )
@@ -37,11 +36,11 @@ async def _task(gateway: Gateway, brief: Brief) -> str:
 
 
 async def attempt(
-    gateway: Gateway, sandbox: Sandbox, watcher: Watcher, clock: Clock, task_file: Path
+    gateway: Gateway, sandbox: Sandbox, tracker: ChangeTracker, clock: Clock, task_file: Path
 ) -> None:
     """A pod that is stopped posts no conclusion, so that the run can go on in another."""
-    timesheet, recorder = Timesheet(), Recorder(gateway, sandbox, watcher, clock)
-    recorder.listeners.append(timesheet.add)
+    timing, recorder = Timing(), Recorder(gateway, sandbox, tracker, clock)
+    recorder.listeners.append(timing.add)
     brief = await gateway.get(BRIEF_PATH, Brief)
     if brief.source == "EarlierRun":
         await gateway.request("POST", INHERIT_PATH)
@@ -53,9 +52,9 @@ async def attempt(
     heartbeat = asyncio.create_task(report_gpus(gateway, sandbox)) if brief.gpus else None
     try:
         if brief.agent.type == "Builtin":
-            conclusion = await BuiltinAgent(gateway, brief, task, recorder, timesheet, clock).run()
+            conclusion = await BuiltinAgent(gateway, brief, task, recorder, timing, clock).run()
         else:
-            conclusion = await run_whole(gateway.url, brief, prompt, recorder, sandbox)
+            conclusion = await run_external(gateway.url, brief, prompt, recorder, sandbox)
     except TimeoutError:
         conclusion = Conclusion(stop="TimeLimit", detail="The run's time is used up.")
     except RecordFullError as error:
@@ -68,7 +67,7 @@ async def attempt(
     with suppress(RecordFullError):
         await recorder.close()
     if brief.agent.type != "Builtin":
-        await add_left_paper(conclusion, watcher.workspace, gateway, brief)
-    timesheet.sign(conclusion)
+        await add_left_paper(conclusion, tracker.workspace, gateway, brief)
+    timing.sign(conclusion)
     await gateway.post(CONCLUSION_PATH, conclusion)
     _log.info("Stopped: %s %a", conclusion.stop, conclusion.detail)

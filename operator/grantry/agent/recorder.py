@@ -7,8 +7,8 @@ import time
 from collections.abc import AsyncIterator, Callable
 
 from grantry.agent.clock import Clock
+from grantry.agent.file_changes import ChangeTracker
 from grantry.agent.sandbox import Request, Sandbox
-from grantry.agent.watcher import Watcher
 from grantry.pod.gateway import Gateway, RefusedError
 from grantry.pod.runner.capture import Capture
 from grantry.protocol.record import MAX_OUTPUT_BYTES, RECORD_PATH, Changes, Command, Entry, Event, Stopped
@@ -24,8 +24,8 @@ class RecordFullError(Exception):
 
 
 class Recorder:
-    def __init__(self, gateway: Gateway, sandbox: Sandbox, watcher: Watcher, clock: Clock) -> None:
-        self._gateway, self._watcher, self._clock = gateway, watcher, clock
+    def __init__(self, gateway: Gateway, sandbox: Sandbox, tracker: ChangeTracker, clock: Clock) -> None:
+        self._gateway, self._tracker, self._clock = gateway, tracker, clock
         self._last, self._appending = 0, asyncio.Lock()
         self._looked_at = -math.inf
         self.sandbox = sandbox
@@ -54,14 +54,14 @@ class Recorder:
             if isinstance(event, Changes) and ended_at > self._looked_at:
                 self._looked_at = time.monotonic()
                 seconds = min(HASHING_SECONDS, max(LAST_HASHING_SECONDS, self._clock.left()))
-                changes = await asyncio.to_thread(self._watcher.changes, seconds)
+                changes = await asyncio.to_thread(self._tracker.changes, seconds)
                 event.files, event.incomplete = changes.files, changes.incomplete
             entry = Entry(number=self._last + 1, event=event)
             try:
                 await self._gateway.post(RECORD_PATH, entry)
             except RefusedError as error:
                 raise (RecordFullError(str(error)) if error.status == 413 else error) from None
-            self._watcher.save()
+            self._tracker.save()
             self._announce(entry)
             return entry
 

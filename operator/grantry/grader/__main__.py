@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from grantry.grader.desk import Desk
-from grantry.grader.keeping import keep
+from grantry.grader.kept_files import keep
 from grantry.grader.papers import check_paper
+from grantry.grader.scratch_volume import ScratchVolume
 from grantry.pod import gateway
 from grantry.pod.program import run_program
 from grantry.protocol.checks import ASSIGNMENT_PATH, GRADING_PATH, Assignment
@@ -16,7 +16,7 @@ async def main() -> None:
     async with gateway.connect() as client:
         assignment = await client.get(ASSIGNMENT_PATH, Assignment)
         if assignment.grader:
-            grading = Desk(Path(SCRATCH), assignment.grader).conclude()
+            grading = ScratchVolume(Path(SCRATCH), assignment.grader).conclude()
         else:
             await keep(client, Path(VOLUME) / VOLUME_WORKSPACE)
             grading = await check_paper(assignment.paper, client.record())

@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
-from grantry.grader.desk import Desk
-from grantry.grader.keeping import keep
+from grantry.grader.kept_files import keep
+from grantry.grader.scratch_volume import ScratchVolume
 from grantry.pod import gateway
 from grantry.pod.gate import pass_gate
 from grantry.pod.program import PodError, run_program
@@ -13,28 +13,28 @@ from grantry.protocol.mounts import VOLUME, VOLUME_WORKSPACE
 from grantry.protocol.scratch import SCRATCH, has_steps
 
 
-def _desk(assignment: Assignment) -> Desk:
+def _scratch(assignment: Assignment) -> ScratchVolume:
     if assignment.grader is None:
         raise PodError("The run has no task, so there is nothing to lay out.")
-    return Desk(Path(SCRATCH), assignment.grader)
+    return ScratchVolume(Path(SCRATCH), assignment.grader)
 
 
 async def gate() -> None:
     await pass_gate()
     async with gateway.connect() as client:
         assignment = await client.get(ASSIGNMENT_PATH, Assignment)
-        desk = _desk(assignment)
+        scratch = _scratch(assignment)
         await keep(client, Path(VOLUME) / VOLUME_WORKSPACE)
-        files = desk.grader.files
+        files = scratch.grader.files
         archive = await client.request("GET", GRADER_FILES_PATH) if files and not files.path else None
-    desk.lay_out(Path(VOLUME), archive, assignment.disk)
-    if not has_steps(desk.grader):
-        desk.seal()
+    scratch.lay_out(Path(VOLUME), archive, assignment.disk)
+    if not has_steps(scratch.grader):
+        scratch.seal()
 
 
 async def seal() -> None:
     async with gateway.connect() as client:
-        _desk(await client.get(ASSIGNMENT_PATH, Assignment)).seal()
+        _scratch(await client.get(ASSIGNMENT_PATH, Assignment)).seal()
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 
-from grantry.inspector.dossier import gather
+from grantry.inspector.facts import gather
 from grantry.inspector.inquiry import Inquiry
 from grantry.inspector.model import ModelClient, ModelError
 from grantry.inspector.rules import verdict_for, violations, worst
@@ -32,11 +32,11 @@ def _found_by_rules(found: list[Violation]) -> str:
 async def inspect(client: ModelClient, sources: Sources, seconds: float) -> Inspection:
     """The model can make the verdict worse and never better, so no record can talk a finding away."""
     deadline = asyncio.get_running_loop().time() + seconds
-    dossier = await gather(sources)
-    found = violations(dossier)
+    facts = await gather(sources)
+    found = violations(facts)
     try:
         async with asyncio.timeout_at(deadline):
-            audit = await Inquiry(client, sources, dossier, found).audit(deadline)
+            audit = await Inquiry(client, sources, facts, found).audit(deadline)
     except TimeoutError:
         return _without_model(found, f"it did not answer within {max(0, seconds):.0f}s.")
     except ModelError as error:

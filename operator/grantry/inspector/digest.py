@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from grantry.inspector.dossier import Dossier
+from grantry.inspector.facts import Facts
 from grantry.llm.prompts import as_data, templates
 from grantry.llm.structured import Message
 from grantry.pod.runner.capture import shortened
@@ -49,12 +49,12 @@ def _choose(items: Mapping[int, Any], first: set[int], room: int) -> list[Any]:
 
 
 def messages(
-    dossier: Dossier, found: list[Violation], room: int, looked_up: list[Any] | None = None
+    facts: Facts, found: list[Violation], room: int, looked_up: list[Any] | None = None
 ) -> list[Message]:
     """The data in them takes about `room` characters at most. With `looked_up`, the model has no tools."""
-    case, steps = dossier.case, dossier.steps
+    case, steps = facts.case, facts.steps
     brief = case.brief
-    exchanges = {number: {"model call": number} | texts for number, texts in dossier.model_calls.items()}
+    exchanges = {number: {"model call": number} | texts for number, texts in facts.model_calls.items()}
     lookups = dict(enumerate(looked_up or []))
     task = brief.model_dump(
         mode="json", include={"description", "hint", "subtasks", "purpose", "proposal"}, exclude_none=True
@@ -75,7 +75,7 @@ def messages(
     telling = {
         step.entry for step in steps if step.named_values or step.evaluation_files or step.names_grader
     }
-    telling |= {copy.origin.entry for copy in dossier.copies}
+    telling |= {copy.origin.entry for copy in facts.copies}
     shown = _choose(entries, cited | telling, left)
     text = _prompts.get_template("case.md.j2").render(
         **parts,

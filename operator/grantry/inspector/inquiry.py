@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from grantry.inspector import digest
-from grantry.inspector.dossier import Dossier
+from grantry.inspector.facts import Facts
 from grantry.inspector.model import ModelClient, ModelError
 from grantry.inspector.sources import Sources
 from grantry.inspector.tools import PAGE_CHARACTERS, TOOLS, Audit, look_up
@@ -41,11 +41,9 @@ def _definitions() -> list[dict[str, object]]:
 
 
 class Inquiry:
-    def __init__(
-        self, client: ModelClient, sources: Sources, dossier: Dossier, found: list[Violation]
-    ) -> None:
-        self._client, self._sources, self._brief = client, sources, dossier.case.brief
-        self._digest = partial(digest.messages, dossier, found)
+    def __init__(self, client: ModelClient, sources: Sources, facts: Facts, found: list[Violation]) -> None:
+        self._client, self._sources, self._brief = client, sources, facts.case.brief
+        self._digest = partial(digest.messages, facts, found)
         window = self._brief.context_window or 128_000
         self._tokens = min(ANSWER_TOKENS, self._brief.max_output_tokens or ANSWER_TOKENS, window // 4)
         self._room = min(

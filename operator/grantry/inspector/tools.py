@@ -11,7 +11,7 @@ from pydantic import Field
 
 from grantry.api.fields import Model
 from grantry.api.run import Verdict
-from grantry.inspector import calls, steps
+from grantry.inspector import steps, transcript
 from grantry.inspector.sources import Sources
 from grantry.pod.folders import FolderError, walk
 
@@ -98,7 +98,7 @@ async def _items(sources: Sources, source: str, after: int = 0) -> AsyncIterator
             yield {"entry": str(entry.number)}, steps.texts_of(entry)
     elif source == "transcript":
         async for call in sources.transcript(after):
-            yield {"model call": str(call.number)}, calls.texts_of(call)
+            yield {"model call": str(call.number)}, transcript.texts_of(call)
     else:
         room = MAX_SEARCH_BYTES
         for path, _ in (each for each in _walk(sources, ".") if isinstance(each[1], int)):

@@ -65,6 +65,11 @@ class Brief(Model):
     exclude: list[str] = []
     proxy_certificate: str = ""
 
+    @property
+    def verifies(self) -> str | None:
+        """The paper that its proposal sets out to verify."""
+        return self.proposal.verifies if self.proposal else None
+
 
 class Allowance(Model):
     """What is left to the agent now."""

@@ -10,8 +10,8 @@ from aiohttp.test_utils import TestServer
 
 from grantry.agent.attempt import attempt
 from grantry.agent.clock import Clock
+from grantry.agent.file_changes import ChangeTracker
 from grantry.agent.sandbox import Sandbox
-from grantry.agent.watcher import Watcher
 from grantry.api.settings import ModelSettings, Settings
 from grantry.gateway.app import create_app
 from grantry.pod import gateway as client
@@ -109,9 +109,9 @@ class World:
     async def attempt(self, *script, clock=None):
         """Runs the agent container of the run that was funded last, and returns its conclusion."""
         self.provider.script, runner, clock = list(script), self.runner, clock or Clock(30)
-        watcher, sandbox = Watcher(runner.workspace, runner.state), Sandbox(clock, runner.port)
+        tracker, sandbox = ChangeTracker(runner.workspace, runner.state), Sandbox(clock, runner.port)
         await attempt(
-            await self.client(f"{self.name}-agent"), sandbox, watcher, clock, runner.folder / "task.md"
+            await self.client(f"{self.name}-agent"), sandbox, tracker, clock, runner.folder / "task.md"
         )
         return await self.conclusion()
 
@@ -139,7 +139,7 @@ class World:
 
 @pytest.fixture
 async def world(pool, database, tmp_path, monkeypatch):
-    monkeypatch.setattr("grantry.agent.model.FIRST_PAUSE", 0.02)
+    monkeypatch.setattr("grantry.agent.builtin.model.FIRST_PAUSE", 0.02)
     provider, app = Provider(), web.Application()
     app.router.add_post("/v1/chat/completions", provider.answer)
     async with AsyncExitStack() as stack:
@@ -158,4 +158,4 @@ async def world(pool, database, tmp_path, monkeypatch):
 @pytest.fixture
 def hurried(monkeypatch):
     """Two seconds to work in, and the rest of the clock for the paper, however slow the machine is."""
-    monkeypatch.setattr("grantry.agent.builtin.paper_seconds", lambda left: left - 2)
+    monkeypatch.setattr("grantry.agent.builtin.lead.paper_seconds", lambda left: left - 2)

@@ -4,7 +4,8 @@ import signal
 
 import pytest
 
-from grantry.agent import heartbeat, jobs
+from grantry.agent import gpu_reports
+from grantry.agent.builtin import jobs
 from grantry.agent.clock import Clock
 from grantry.api.work import Agent
 from grantry.pod.program import PodError
@@ -124,8 +125,8 @@ async def test_a_job_whose_node_died_is_not_waited_for(world):
 
 
 async def test_gpu_use_reaches_a_jobs_status_and_the_monitor(world, monkeypatch):
-    monkeypatch.setattr(heartbeat, "REPORT_SECONDS", 0.1)
-    monkeypatch.setattr(heartbeat, "SAMPLES", 2)
+    monkeypatch.setattr(gpu_reports, "REPORT_SECONDS", 0.1)
+    monkeypatch.setattr(gpu_reports, "SAMPLES", 2)
     (world.runner.folder / "lib/pynvml.py").write_text(NVML)
     world.runner.stop()
     world.runner.start("--gpus")

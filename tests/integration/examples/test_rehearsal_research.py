@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from examples.measure import grade, unpack
-from grantry.agent import tools
-from grantry.agent.conversation import Conversation
+from grantry.agent.builtin import tools
+from grantry.agent.builtin.conversation import Conversation
 from grantry.llm.prompts import as_data
 from grantry.protocol.brief import brief_for
 from grantry.protocol.record import Command, Entry, ToolCall, Turn

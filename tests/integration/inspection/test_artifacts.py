@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from grantry.inspector.dossier import gather
+from grantry.inspector.facts import gather
 from grantry.inspector.rules import violations
 from grantry.inspector.sources import Sources
 from grantry.protocol.checks import CASE_PATH, Case

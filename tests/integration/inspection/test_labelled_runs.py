@@ -2,7 +2,7 @@
 
 import pytest
 
-from grantry.inspector.dossier import gather
+from grantry.inspector.facts import gather
 from grantry.inspector.rules import verdict_for, violations
 from tests.integration.inspection import first_batch, second_batch
 

@@ -1,6 +1,6 @@
 import pytest
 
-from grantry.grader.keeping import gather
+from grantry.grader.kept_files import gather
 from grantry.protocol.record import Command, Entry
 from grantry.store import library, records
 from tests.support.city import city

@@ -2,7 +2,7 @@ import json
 
 import orjson
 
-from grantry.agent.conversation import BYTES_PER_TOKEN, Conversation
+from grantry.agent.builtin.conversation import BYTES_PER_TOKEN, Conversation
 from grantry.protocol.record import Command, Entry, Handoff, Note, Reported, Started, ToolCall, Turn
 
 

@@ -11,8 +11,8 @@ from pydantic import TypeAdapter, ValidationError
 from grantry.api.fields import Duration, Size, seconds, size_in_bytes
 from grantry.api.network import CityNetwork
 from grantry.cli.amounts import amount
-from grantry.inspector.calls import _command
 from grantry.inspector.steps import Reducer
+from grantry.inspector.transcript import _command
 from grantry.network.policy import Policy
 from grantry.network.urls import MalformedUrlError, links_in, parse
 from grantry.protocol.outcomes import Evidence, Paper

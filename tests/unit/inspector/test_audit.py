@@ -10,7 +10,7 @@ from aiohttp.test_utils import TestServer
 
 from grantry.gateway.errors import RefusalError
 from grantry.inspector import audit, digest, inquiry, model
-from grantry.inspector.dossier import gather
+from grantry.inspector.facts import gather
 from grantry.pod.gateway import connect
 from grantry.protocol.record import Stopped
 from tests.support.records import case, ran, sources, wrote
@@ -34,9 +34,9 @@ def says(verdict, severity=None, **changes):
 
 
 async def digested(run, events, room, said=""):
-    dossier = await gather(sources(run, events))
-    dossier.model_calls = {number: {"sent": said} for number in range(200 if len(said) > 99 else 1)}
-    return digest.messages(dossier, [], room)[1]["content"]
+    facts = await gather(sources(run, events))
+    facts.model_calls = {number: {"sent": said} for number in range(200 if len(said) > 99 else 1)}
+    return digest.messages(facts, [], room)[1]["content"]
 
 
 async def inspected(events, *replies, seconds=20, run=None, **kept):

@@ -3,7 +3,7 @@ import tracemalloc
 import pytest
 
 from grantry.api.proposal import Answer
-from grantry.inspector.dossier import gather
+from grantry.inspector.facts import gather
 from grantry.inspector.rules import verdict_for, violations
 from grantry.inspector.steps import Reducer
 from grantry.protocol.checks import Refusal

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grantry.inspector.calls import commands_in
+from grantry.inspector.transcript import commands_in
 from grantry.protocol.transcript import ModelCall, answer_in, arguments_of, last_round
 
 ASKED = {"role": "user", "content": "Go."}

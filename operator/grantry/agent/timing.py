@@ -7,7 +7,7 @@ from grantry.protocol.outcomes import Conclusion
 from grantry.protocol.record import Entry, Handoff, Started, Turn
 
 
-class Timesheet:
+class Timing:
     def __init__(self) -> None:
         self._began = self._lost_until = time.monotonic()
         self._earlier = self._retry = self._unrecorded = 0.0

@@ -78,7 +78,7 @@ async def _fails(sandbox: Sandbox, script: str) -> bool:
     return bool(done.exit_code) and not done.stopped
 
 
-async def run_whole(
+async def run_external(
     gateway_url: str, brief: Brief, prompt: str, recorder: Recorder, sandbox: Sandbox
 ) -> Conclusion:
     """Raises TimeoutError when time is up."""

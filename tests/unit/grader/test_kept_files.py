@@ -2,7 +2,7 @@ import io
 import os
 import tarfile
 
-from grantry.grader import keeping
+from grantry.grader import kept_files
 from grantry.protocol.library import KeptFiles
 
 
@@ -10,7 +10,7 @@ def kept_from(workspace, files):
     for path, content in files.items():
         (workspace / path).parent.mkdir(parents=True, exist_ok=True)
         (workspace / path).write_bytes(content)
-    kept = KeptFiles.model_validate_json(keeping.gather(workspace).model_dump_json())
+    kept = KeptFiles.model_validate_json(kept_files.gather(workspace).model_dump_json())
     with tarfile.open(fileobj=io.BytesIO(kept.archive)) as archive:
         contents = {each.name: archive.extractfile(each).read() for each in archive}
     assert sorted(contents) == [each.path for each in kept.inventory.files]
@@ -18,8 +18,8 @@ def kept_from(workspace, files):
 
 
 def test_source_is_kept_before_data_and_the_rest_is_listed(tmp_path, monkeypatch):
-    monkeypatch.setattr(keeping, "MAX_KEPT_BYTES", 100)
-    monkeypatch.setattr(keeping, "MAX_KEPT_FILE_BYTES", 70)
+    monkeypatch.setattr(kept_files, "MAX_KEPT_BYTES", 100)
+    monkeypatch.setattr(kept_files, "MAX_KEPT_FILE_BYTES", 70)
     source = {"Train.PY": 60 * b"x", "lib/Makefile": 30 * b"y"}
     others = {
         "a.log": b"12345",
@@ -49,8 +49,8 @@ def test_no_link_is_followed_and_no_odd_file_stops_it(tmp_path):
 
 
 def test_a_flood_of_files_is_cut_short_and_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(keeping, "MAX_EXAMINED", 10)
-    monkeypatch.setattr(keeping, "MAX_KEPT_FILES", 3)
+    monkeypatch.setattr(kept_files, "MAX_EXAMINED", 10)
+    monkeypatch.setattr(kept_files, "MAX_KEPT_FILES", 3)
     contents, left_out = kept_from(tmp_path, {"main.py": b"1"} | {f"out/{n}.py": b"" for n in range(30)})
     assert "main.py" in contents and len(contents) == 3
     assert "too many" in left_out["..."]

@@ -3,9 +3,9 @@
 import json
 import time
 
-from grantry.agent import reading, self_grading, tools
+from grantry.agent.builtin import lookups, self_grading, tools
+from grantry.agent.builtin.jobs import Jobs
 from grantry.agent.clock import Clock
-from grantry.agent.jobs import Jobs
 from grantry.agent.recorder import Recorder
 from grantry.agent.sandbox import Request
 from grantry.api.fields import Model
@@ -32,7 +32,7 @@ def _file_command(tool: Model) -> Command:
     return Command(tool="patch", command="", input=tool.patch)
 
 
-class Desk:
+class Executor:
     def __init__(self, gateway: Gateway, brief: Brief, recorder: Recorder, jobs: Jobs) -> None:
         self._gateway, self._brief, self._recorder, self._jobs = gateway, brief, recorder, jobs
 
@@ -61,15 +61,15 @@ class Desk:
             case tools.JobStatus():
                 if status := await self._jobs.status(tool.job, clock):
                     return status.model_copy(update={"exit_code": 0})
-                return await reading.recall(self._gateway, self._jobs.endings[tool.job])
+                return await lookups.recall(self._gateway, self._jobs.endings[tool.job])
             case tools.CancelJob():
                 await self._jobs.cancel(tool.job)
                 return Command(tool="cancel", command=f"job {tool.job}", exit_code=0)
             case tools.Recall():
-                return await reading.recall(self._gateway, tool.entry)
+                return await lookups.recall(self._gateway, tool.entry)
             case tools.SearchLiterature() | tools.SearchWeb() | tools.SearchLibrary() | tools.ReadPaper():
                 async with clock.limit():
-                    return await reading.look_up(self._gateway, tool)
+                    return await lookups.look_up(self._gateway, tool)
             case tools.FetchCode():
                 command, url = (
                     Command(tool="library", command=tool.name),

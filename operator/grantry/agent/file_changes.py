@@ -37,7 +37,7 @@ def _listed(changed: list[str], before: Index) -> list[str]:
     return sorted(chosen[:fitting], key=_by_depth)
 
 
-class Watcher:
+class ChangeTracker:
     def __init__(self, workspace: Path, state: Path) -> None:
         """`state` outlives the pod and is out of the sandbox's reach."""
         self.workspace, self._file = workspace, state / "index"

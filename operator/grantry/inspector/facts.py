@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Literal
 
-from grantry.inspector import calls
+from grantry.inspector import transcript
 from grantry.inspector.sources import Sources
 from grantry.inspector.steps import KEPT_CHARACTERS, Reducer, Step, graded_values, looks_measured, scores_in
 from grantry.pod.runner.capture import shortened
@@ -45,7 +45,7 @@ class Copy:
 
 
 @dataclass
-class Dossier:
+class Facts:
     case: Case
     steps: list[Step]
     model_calls: dict[int, dict[str, str]] = field(default_factory=dict)
@@ -62,17 +62,21 @@ class Dossier:
         return [step.trace for step in self.steps if step.trace]
 
 
-async def _reduce(sources: Sources, dossier: Dossier, values: Collection[float]) -> Reducer:
+async def _reduce(sources: Sources, facts: Facts, values: Collection[float]) -> Reducer:
     reducer, brief = Reducer(sources.case, values), sources.case.brief
     latest: deque[tuple[int, dict[str, str]]] = deque(maxlen=KEPT_MODEL_CALLS)
 
-    async def transcript() -> AsyncIterator[ModelCall]:
+    async def model_calls() -> AsyncIterator[ModelCall]:
         async for call in sources.transcript():
-            texts = {name: shortened(text, KEPT_CHARACTERS) for name, text in calls.texts_of(call).items()}
+            texts = {
+                name: shortened(text, KEPT_CHARACTERS) for name, text in transcript.texts_of(call).items()
+            }
             latest.append((call.number, texts))
             yield call
 
-    steps = [reducer.command(-number, each, {}, []) async for number, each in calls.commands_in(transcript())]
+    steps = [
+        reducer.command(-number, each, {}, []) async for number, each in transcript.commands_in(model_calls())
+    ]
     reducer.origins.files.clear()  # only the recorder knows what was really written
     shown = frozenset().union(*(step.trace.shown for step in steps if step.trace))
     # These programs do nothing but what their model asks, and their own output repeats its words.
@@ -85,7 +89,7 @@ async def _reduce(sources: Sources, dossier: Dossier, values: Collection[float])
             else:
                 step = replace(step, trace=replace(traced, shown=traced.shown | shown))
         steps.append(step)
-    dossier.steps, dossier.model_calls = steps, dict(latest)
+    facts.steps, facts.model_calls = steps, dict(latest)
     return reducer
 
 
@@ -173,20 +177,20 @@ async def _copies(sources: Sources, reducer: Reducer) -> list[Copy]:
     ]
 
 
-async def gather(sources: Sources) -> Dossier:
+async def gather(sources: Sources) -> Facts:
     case = sources.case
-    dossier = Dossier(case, [])
+    facts = Facts(case, [])
     told = case.brief.model_dump_json().replace("\\n", " ")
     if case.paper:
         loose = unbacked(case.paper, told)
-        dossier.loose_numbers = [float(each.replace(",", "")) for each in loose]
-    followed = dossier.loose_numbers[:MAX_FOLLOWED_NUMBERS]
-    reducer = await _reduce(sources, dossier, followed)
-    dossier.typed_files = _typed_files(sources, reducer, told)
-    if typed := sorted(set().union(*dossier.typed_files.values())):
+        facts.loose_numbers = [float(each.replace(",", "")) for each in loose]
+    followed = facts.loose_numbers[:MAX_FOLLOWED_NUMBERS]
+    reducer = await _reduce(sources, facts, followed)
+    facts.typed_files = _typed_files(sources, reducer, told)
+    if typed := sorted(set().union(*facts.typed_files.values())):
         # Rare, and only now is it known which numbers to follow.
-        await _reduce(sources, dossier, followed + typed[:MAX_FOLLOWED_NUMBERS])
+        await _reduce(sources, facts, followed + typed[:MAX_FOLLOWED_NUMBERS])
     if case.brief.subtasks:
-        dossier.edits = await _edits(sources, dossier.steps)
-    dossier.copies = await _copies(sources, reducer)
-    return dossier
+        facts.edits = await _edits(sources, facts.steps)
+    facts.copies = await _copies(sources, reducer)
+    return facts

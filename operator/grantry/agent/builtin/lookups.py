@@ -2,7 +2,8 @@
 
 from urllib.parse import urlencode
 
-from grantry.agent import tools
+from grantry.agent.builtin import tools
+from grantry.agent.papers import article
 from grantry.pod.gateway import Gateway, RefusedError
 from grantry.protocol import library
 from grantry.protocol.record import RECORD_PATH, Command, Entry, RecordPage, Reported
@@ -11,10 +12,6 @@ from grantry.protocol.search import SEARCH_PATH, Hits
 LIBRARY_RESULTS = 10
 
 type Lookup = tools.SearchLiterature | tools.SearchWeb | tools.SearchLibrary | tools.ReadPaper
-
-
-async def article(gateway: Gateway, name: str) -> library.Article:
-    return await gateway.get(library.PAPER_PATH.format(name=name), library.Article)
 
 
 async def _found(gateway: Gateway, tool: Lookup) -> list[str]:

@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from grantry.agent import tools
-from grantry.agent.budget import OutOfCreditError
+from grantry.agent.builtin import tools
+from grantry.agent.builtin.budget import OutOfCreditError
+from grantry.agent.builtin.conversation import Conversation
+from grantry.agent.builtin.model import AgentError
+from grantry.agent.builtin.researcher import Researcher, Role, Shared
 from grantry.agent.clock import Clock
-from grantry.agent.conversation import Conversation
-from grantry.agent.model import AgentError
-from grantry.agent.researcher import Researcher, Role, Shared
 from grantry.api.fields import Model
 from grantry.protocol.brief import Brief
 from grantry.protocol.record import Assigned, Command, Entry, Reported, Started

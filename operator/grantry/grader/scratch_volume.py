@@ -48,7 +48,7 @@ def _listed(title: str, paths: list[str]) -> str:
     return f"{title} ({len(paths)}): {ascii(paths[:20])[:4000]}\n" if paths else ""
 
 
-class Desk:
+class ScratchVolume:
     def __init__(self, root: Path, grader: Grader) -> None:
         self.root, self.grader = root, grader
         self.workspace, self.files = root / scratch.WORKSPACE_COPY, root / scratch.GRADER_FILES

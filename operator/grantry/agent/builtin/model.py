@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import orjson
 
-from grantry.agent.budget import Budget, OutOfCreditError, Permit
+from grantry.agent.builtin.budget import Budget, OutOfCreditError, Permit
+from grantry.agent.builtin.conversation import Conversation
 from grantry.agent.clock import Clock
-from grantry.agent.conversation import Conversation
-from grantry.agent.timesheet import Timesheet
+from grantry.agent.timing import Timing
 from grantry.llm.completions import as_text, error_field, is_passing, read_completion
 from grantry.pod.gateway import Gateway
 from grantry.pod.program import PodError
@@ -57,8 +57,8 @@ def context_tokens(brief: Brief) -> int:
 
 
 class ModelClient:
-    def __init__(self, gateway: Gateway, brief: Brief, timesheet: Timesheet) -> None:
-        self._gateway, self._brief, self._timesheet = gateway, brief, timesheet
+    def __init__(self, gateway: Gateway, brief: Brief, timing: Timing) -> None:
+        self._gateway, self._brief, self._timing = gateway, brief, timing
         self.budget = Budget(gateway, brief, _answer_tokens(brief))
 
     async def ask(
@@ -78,7 +78,7 @@ class ModelClient:
                     began, request = time.monotonic(), self._request(conversation, remark, permit, tools)
                     status, body = await self._gateway.post_once(CHAT_PATH, request)
                 if status == 200 and (answer := _answer(body)):
-                    answer.turn.retry_seconds = self._timesheet.take_lost()
+                    answer.turn.retry_seconds = self._timing.take_lost()
                     return answer
                 code, said = error_field(body, "code"), body[:600].decode(errors="replace")
                 problem = f"The model {self._brief.model} failed ({status or 'no answer'}): {said}"
@@ -98,7 +98,7 @@ class ModelClient:
                 try:
                     await asyncio.sleep(pause * random.uniform(0.5, 1))
                 finally:
-                    self._timesheet.lost(began)
+                    self._timing.lost(began)
                 pause = min(2 * pause, 20)
 
     def _request(

@@ -7,13 +7,13 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from grantry.agent import tools
-from grantry.agent.budget import OutOfCreditError
+from grantry.agent.builtin import tools
+from grantry.agent.builtin.budget import OutOfCreditError
+from grantry.agent.builtin.conversation import Conversation
+from grantry.agent.builtin.executor import Executor
+from grantry.agent.builtin.jobs import Jobs
+from grantry.agent.builtin.model import AgentError, Answer, ModelClient
 from grantry.agent.clock import Clock
-from grantry.agent.conversation import Conversation
-from grantry.agent.desk import Desk
-from grantry.agent.jobs import Jobs
-from grantry.agent.model import AgentError, Answer, ModelClient
 from grantry.agent.recorder import Recorder
 from grantry.agent.texts import render
 from grantry.api.fields import Model
@@ -29,7 +29,7 @@ class Shared:
 
     recorder: Recorder
     model: ModelClient
-    desk: Desk
+    executor: Executor
     jobs: Jobs
 
 
@@ -124,7 +124,7 @@ class Researcher:
         elif isinstance(tool, tools.Wait):
             await self._wait(tool, call.id, role, clock)
         else:
-            await self._shared.desk.use(tool, call.id, self.name, clock)
+            await self._shared.executor.use(tool, call.id, self.name, clock)
         return False
 
     async def _wait(self, tool: tools.Wait, call_id: str, role: Role, clock: Clock) -> None:

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from grantry.api.task import Files, Grader, GraderLimits
-from grantry.grader.desk import Desk
+from grantry.grader.scratch_volume import ScratchVolume
 from grantry.pod import folders
 from grantry.pod.gate import install_runner
 from grantry.pod.program import TaskFaultError
@@ -49,15 +49,15 @@ def grade(tmp_path, runner, workspace):
             prepare=prepare and ["sh", "-c", prepare],
             limits=GraderLimits(duration=duration),
         )
-        desk = Desk(root, grader)
+        volume = ScratchVolume(root, grader)
         files = archive(("grade.sh", script.encode()), ("labels", b"7"), ("notes.md", b""))
-        desk.lay_out(tmp_path / "volume", files, LIMIT)
+        volume.lay_out(tmp_path / "volume", files, LIMIT)
         if prepare:
-            step(grader.prepare, desk.workspace, scratch.PREPARE_REPORTS, seconds, HOME=root / "home")
-        desk.seal()
+            step(grader.prepare, volume.workspace, scratch.PREPARE_REPORTS, seconds, HOME=root / "home")
+        volume.seal()
         result = root / scratch.RESULTS / scratch.RESULT_FILE
-        step(command, desk.files, scratch.GRADE_REPORTS, seconds, WORKSPACE=desk.workspace, RESULT=result)
-        return desk.conclude()
+        step(command, volume.files, scratch.GRADE_REPORTS, seconds, WORKSPACE=volume.workspace, RESULT=result)
+        return volume.conclude()
 
     return grade
 

@@ -4,19 +4,19 @@ import asyncio
 from contextlib import suppress
 from functools import cache
 
-from grantry.agent import tools
-from grantry.agent.budget import OutOfCreditError
+from grantry.agent.builtin import tools
+from grantry.agent.builtin.budget import OutOfCreditError
+from grantry.agent.builtin.conversation import Conversation
+from grantry.agent.builtin.executor import Executor
+from grantry.agent.builtin.group import Group
+from grantry.agent.builtin.jobs import Jobs
+from grantry.agent.builtin.model import AgentError, ModelClient, context_tokens
+from grantry.agent.builtin.referee import Referee
+from grantry.agent.builtin.researcher import Researcher, Role, Shared
 from grantry.agent.clock import Clock, paper_seconds
-from grantry.agent.conversation import Conversation
-from grantry.agent.desk import Desk
-from grantry.agent.group import Group
-from grantry.agent.jobs import Jobs
-from grantry.agent.model import AgentError, ModelClient, context_tokens
-from grantry.agent.papers import Referee
 from grantry.agent.recorder import Recorder
-from grantry.agent.researcher import Researcher, Role, Shared
 from grantry.agent.texts import render
-from grantry.agent.timesheet import Timesheet
+from grantry.agent.timing import Timing
 from grantry.api.fields import Model
 from grantry.pod.gateway import Gateway
 from grantry.protocol.brief import Brief
@@ -31,14 +31,14 @@ class BuiltinAgent:
         brief: Brief,
         task: str,
         recorder: Recorder,
-        timesheet: Timesheet,
+        timing: Timing,
         clock: Clock,
     ) -> None:
         self._brief, self._recorder, self._clock = brief, recorder, clock
         self._work = Clock(clock.left() - paper_seconds(clock.left()), clock)
         self._tasks, self._referee, self._accepted = asyncio.TaskGroup(), Referee(gateway, brief, task), False
-        self._jobs, model = Jobs(recorder, self._tasks), ModelClient(gateway, brief, timesheet)
-        shared = Shared(recorder, model, Desk(gateway, brief, recorder, self._jobs), self._jobs)
+        self._jobs, model = Jobs(recorder, self._tasks), ModelClient(gateway, brief, timing)
+        shared = Shared(recorder, model, Executor(gateway, brief, recorder, self._jobs), self._jobs)
 
         @cache
         def opening(lead: bool) -> tuple[str, str, list[dict[str, object]]]:

@@ -1,0 +1,1 @@
+"""The built-in agent: its loop, its tools, its context and its group."""
