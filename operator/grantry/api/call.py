@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
+from grantry.api.errand import ErrandStatus
 from grantry.api.fields import Dollars, Duration, Model, Name, Score, Text, keyed_by, rules
 from grantry.api.resource import MESSAGE, PHASE, REASON, Column, Credit, Freeze, Printed, Resource, Status
 from grantry.api.review import PaperReview, Rescore, ReviewOverride
@@ -118,15 +119,6 @@ class CallCounts(Model):
     """Proposals funded."""
     settled: int = 0
     """Grants that have ended."""
-
-
-class ErrandStatus(Model):
-    reason: str
-    """Done, or what it waits for."""
-    message: str
-    """The same, for a person."""
-    spent: float = 0
-    """Dollars, from the pool and not from the call's budget."""
 
 
 class CallStatus(Status):

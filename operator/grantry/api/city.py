@@ -3,6 +3,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from grantry.api.errand import ErrandStatus
 from grantry.api.fields import Dollars, Duration, Model, SettingName, Text
 from grantry.api.network import CityNetwork
 from grantry.api.resource import MESSAGE, PHASE, Column, Printed, Resource, Status
@@ -70,16 +71,7 @@ class CityCredit(Model):
     """Dollars spent since the city's name was first used."""
 
 
-class Affair(Model):
-    reason: str
-    """How it stands, or what it waits for."""
-    message: str
-    """The same, for a person."""
-    spent: float = 0
-    """The part of `credit.spent` that it has cost."""
-
-
-class ConferencesStatus(Affair):
+class ConferencesStatus(ErrandStatus):
     held: int = 0
     """Conferences that have ended."""
     in_session: bool = False
@@ -99,7 +91,7 @@ class CityStatus(Status):
     """The ledger's balance."""
     counted_at: datetime | None = None
     """When `credit.spent` last changed, by the database's clock. It shows a ledger that has gone back."""
-    memory: Affair | None = None
+    memory: ErrandStatus | None = None
     """The updates of knowledge bases."""
     conferences: ConferencesStatus | None = None
     """What was held, and what the next waits for."""

@@ -1,6 +1,7 @@
 """What a city does between calls. Each affair has a reconciler of its own, which the City's status quotes."""
 
-from grantry.api.city import Affair, City
+from grantry.api.city import City
+from grantry.api.errand import ErrandStatus
 from grantry.controller.queue import Key
 from grantry.controller.world import World, key_of
 from grantry.lifecycle.calls import Invitee
@@ -32,7 +33,7 @@ def residents(world: World, city: City) -> dict[Applicant, Invitee]:
     }
 
 
-def show(world: World, key: Key, affair: Affair) -> None:
+def show(world: World, key: Key, affair: ErrandStatus) -> None:
     if world.affairs.get(key) != affair:
         world.affairs[key] = affair
         world.queue.add(Key(City.plural, key.namespace, key.name))

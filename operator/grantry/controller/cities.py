@@ -3,7 +3,8 @@
 from typing import cast
 
 from grantry.api.call import Call
-from grantry.api.city import Affair, City, CityCredit, CityStatus
+from grantry.api.city import City, CityCredit, CityStatus
+from grantry.api.errand import ErrandStatus
 from grantry.api.grant import Grant
 from grantry.api.resource import Printed
 from grantry.controller import affairs, errands
@@ -83,7 +84,7 @@ def _readiness(world: World, city: City, treasury: cities.Treasury) -> Readiness
     return Readiness("Ready", "Active", " ".join(notes) or "The city is open for calls.")
 
 
-def _affair[A: Affair](world: World, city: City, kind: str, shown: A | None, spent: int) -> A | None:
+def _affair[A: ErrandStatus](world: World, city: City, kind: str, shown: A | None, spent: int) -> A | None:
     """After a restart the status stands, until the affair's own reconciler has looked."""
     latest = cast(A | None, world.affairs.get(Key(kind, city.namespace, city.name), shown))
     return latest and latest.model_copy(update={"spent": dollars(spent)})

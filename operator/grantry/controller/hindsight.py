@@ -7,8 +7,9 @@ from typing import Any
 
 from openai import AsyncOpenAI
 
-from grantry.api.call import Call, ErrandStatus
+from grantry.api.call import Call
 from grantry.api.city import City
+from grantry.api.errand import ErrandStatus
 from grantry.api.proposal import JudgeReview
 from grantry.api.review import Judge, PaperReview, Rescore
 from grantry.controller import errands

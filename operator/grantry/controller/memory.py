@@ -4,7 +4,8 @@ from functools import partial
 
 from openai import AsyncOpenAI
 
-from grantry.api.city import Affair, City
+from grantry.api.city import City
+from grantry.api.errand import ErrandStatus
 from grantry.controller import affairs, errands
 from grantry.controller.deliberator import Question, Saver
 from grantry.controller.queue import Key
@@ -37,7 +38,7 @@ def _question_id(who: Applicant, due: list[int]) -> str:
     return f"{who}/{max(due)}"
 
 
-async def _advance(world: World, key: Key, city: City, city_id: int) -> Affair:
+async def _advance(world: World, key: Key, city: City, city_id: int) -> ErrandStatus:
     each = micros(city.spec.memory.budget)
     updates = await memory.updates_called_for(world.db, city_id)
     due: dict[Applicant, list[int]] = {}
@@ -63,13 +64,15 @@ async def _advance(world: World, key: Key, city: City, city_id: int) -> Affair:
             world.queue.add(key)  # more may be due than one round holds
 
     if waiting := progress.waiting:
-        return Affair(reason=waiting.reason, message=f"Knowledge bases are to be updated. {waiting.message}")
+        return ErrandStatus(
+            reason=waiting.reason, message=f"Knowledge bases are to be updated. {waiting.message}"
+        )
     if not each:
-        return Affair(reason="Off", message="No knowledge base is updated while memory.budget is 0.")
+        return ErrandStatus(reason="Off", message="No knowledge base is updated while memory.budget is 0.")
     if failures := await memory.failures(world.db, city_id):
         message = f"The last update failed for {failures[0]}, whose next outcome tries again. {failures[1]}"
-        return Affair(reason="UpdatesFailed", message=message)
-    return Affair(reason="UpToDate", message="No knowledge base waits for an update.")
+        return ErrandStatus(reason="UpdatesFailed", message=message)
+    return ErrandStatus(reason="UpToDate", message="No knowledge base waits for an update.")
 
 
 async def reconcile(world: World, key: Key) -> None:

@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from grantry.api.call import Call
-from grantry.api.city import Affair, City
+from grantry.api.city import City
+from grantry.api.errand import ErrandStatus
 from grantry.api.grant import Grant
 from grantry.api.lab import Lab
 from grantry.api.proposal import Proposal
@@ -92,7 +93,7 @@ class World:
     errand_locks: dict[int, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
     # By city: those whose errands wait for it to change.
     errand_owners: dict[Key, set[Key]] = field(default_factory=lambda: defaultdict(set))
-    affairs: dict[Key, Affair] = field(default_factory=dict)  # how each last stood
+    affairs: dict[Key, ErrandStatus] = field(default_factory=dict)  # how each last stood
     rests_until: dict[Key, float] = field(default_factory=dict)  # by call
     _signatures: dict[Key, object] = field(default_factory=dict)
     _missing_since: dict[Key, float] = field(default_factory=dict)

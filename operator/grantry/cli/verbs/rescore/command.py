@@ -6,8 +6,9 @@ from typing import BinaryIO
 
 import click
 
-from grantry.api.call import Call, ErrandStatus
+from grantry.api.call import Call
 from grantry.api.city import City
+from grantry.api.errand import ErrandStatus
 from grantry.api.review import Rescore
 from grantry.cli.amounts import amount
 from grantry.cli.errors import PluginError
