@@ -683,13 +683,13 @@ spec:
               rescore:
                 properties:
                   reason:
-                    description: Done, or what it waits for.
+                    description: How it stands, or what it waits for.
                     type: string
                   message:
                     description: The same, for a person.
                     type: string
                   spent:
-                    description: Dollars, from the pool and not from the call's budget.
+                    description: Dollars that it has cost the pool. They are no part of a call's budget.
                     type: number
                 required:
                 - reason
@@ -699,13 +699,13 @@ spec:
               paperReview:
                 properties:
                   reason:
-                    description: Done, or what it waits for.
+                    description: How it stands, or what it waits for.
                     type: string
                   message:
                     description: The same, for a person.
                     type: string
                   spent:
-                    description: Dollars, from the pool and not from the call's budget.
+                    description: Dollars that it has cost the pool. They are no part of a call's budget.
                     type: number
                 required:
                 - reason

@@ -415,7 +415,7 @@ spec:
                     description: The same, for a person.
                     type: string
                   spent:
-                    description: The part of `credit.spent` that it has cost.
+                    description: Dollars that it has cost the pool. They are no part of a call's budget.
                     type: number
                 required:
                 - reason
@@ -431,7 +431,7 @@ spec:
                     description: The same, for a person.
                     type: string
                   spent:
-                    description: The part of `credit.spent` that it has cost.
+                    description: Dollars that it has cost the pool. They are no part of a call's budget.
                     type: number
                   held:
                     description: Conferences that have ended.
