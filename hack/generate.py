@@ -7,13 +7,13 @@ from pathlib import Path
 
 import yaml
 
-from grantry.api import crds
 from grantry.api.kinds import DEFINED
 from grantry.cli import reference
 from hack.dashboards.boards import dashboards
 from hack.layout import ROOT
 from hack.references import api, metrics, values
-from hack.values_schema import SCHEMA_PATH, values_schema
+from hack.schemas import crds
+from hack.schemas.values import SCHEMA_PATH, values_schema
 
 NOTICE = "Generated from {} by `make generate`. Do not edit."
 
@@ -24,7 +24,7 @@ def generated_files() -> dict[Path, str]:
         ("api", "operator/grantry/api", api.lines()),
         ("cli", "operator/grantry/cli", reference.render().splitlines()),
         ("metrics", "the servers' declarations", metrics.lines()),
-        ("values", "operator/grantry/api/settings.py and hack/values_schema.py", values.lines()),
+        ("values", "operator/grantry/api/settings.py and hack/schemas/values.py", values.lines()),
     ):
         files[ROOT / f"docs/{page}.md"] = "\n".join((f"<!-- {NOTICE.format(source)} -->", *lines, ""))
     for name, text in dashboards().items():
@@ -34,8 +34,8 @@ def generated_files() -> dict[Path, str]:
         definition = json.loads(json.dumps(crds.definition(resource)))
         text = f"# {NOTICE.format('operator/grantry/api')}\n"
         text += yaml.safe_dump(definition, sort_keys=False, width=110)
-        for folder in ("crds", "charts/grantry/files/crds"):
-            files[ROOT / folder / f"{resource.plural}.yaml"] = text
+        # Helm reads only its own folder. The files of crds/ are links to these.
+        files[ROOT / f"charts/grantry/files/crds/{resource.plural}.yaml"] = text
     return files
 
 

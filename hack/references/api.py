@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterator
 
-from grantry.api import crds
 from grantry.api.kinds import RESOURCES
+from hack.schemas import crds
+from hack.schemas.inlining import Schema
 
 
-def _rows(node: crds.Schema, path: str) -> Iterator[str]:
+def _rows(node: Schema, path: str) -> Iterator[str]:
     for name, field in node.get("properties", {}).items():
         if name in ("conditions", "observedGeneration", "printed"):
             continue
@@ -23,7 +24,7 @@ def _rows(node: crds.Schema, path: str) -> Iterator[str]:
 def lines() -> Iterator[str]:
     yield "# API reference\n"
     yield "Every kind is namespaced, in `grantry.dev/v1alpha1`, and listed by `kubectl get grantry`."
-    yield "Amounts are dollars. Bounds and cross-field rules are in `crds/`."
+    yield "Amounts are dollars. Bounds and cross-field rules are in the [CRDs](../charts/grantry/files/crds)."
     for resource in RESOURCES:
         schema = crds.schema(resource)
         yield f"\n## {resource.__name__}\n"

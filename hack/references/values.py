@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from hack.values_schema import SCHEMA_PATH, values_schema
+from hack.schemas.values import SCHEMA_PATH, values_schema
 
 
 def _rows(node: dict[str, Any], path: str, defaults: dict[str, Any]) -> Iterator[str]:

@@ -7,7 +7,7 @@ from grantry.api.errand import ErrandStatus
 from grantry.api.fields import Dollars, Duration, Model, Name, Score, Text, keyed_by, rules
 from grantry.api.resource import MESSAGE, PHASE, REASON, Column, Credit, Freeze, Printed, Resource, Status
 from grantry.api.review import PaperReview, Rescore, ReviewOverride
-from grantry.api.work import Agent, Environment
+from grantry.api.work import TASK_OR_ENVIRONMENT, Agent, Environment
 
 LabelValue = Annotated[str, Field(max_length=63)]
 Form = Literal["Society", "Planner", "Swarm"]
@@ -51,10 +51,7 @@ class CallSpec(Model):
     model_config = ConfigDict(
         json_schema_extra=rules(
             ("!(has(self.labs) && has(self.labSelector))", "give labs or labSelector, not both"),
-            (
-                "!(has(self.task) && has(self.environment))",
-                "environment is for open-ended work: a task has its own",
-            ),
+            TASK_OR_ENVIRONMENT,
             (
                 "self.?deliberationBudget.orValue(0.0) <= self.budget",
                 "deliberationBudget is part of budget, and cannot exceed it",

@@ -23,6 +23,7 @@ _SECONDS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
 _SIZE = f"^([0-9]{{1,6}}{_FRACTION})(Mi|Gi|Ti|M|G|T)$"
 _BYTES = {"Mi": 2**20, "Gi": 2**30, "Ti": 2**40, "M": 10**6, "G": 10**9, "T": 10**12}
 _LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+_NAME = f"^{_LABEL}([.]{_LABEL})*$"
 
 
 @cache
@@ -71,17 +72,24 @@ def keyed_by(*keys: str) -> dict[str, Any]:
     return {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": list(keys)}
 
 
-def matching(message: str, *patterns: str, max_length: int) -> tuple[Any, ...]:
-    """Checks a string here and in the API server, which would otherwise quote the pattern at the user."""
+def matching(checks: dict[str, list[str]], *, max_length: int) -> tuple[Any, ...]:
+    """Checks a string here and in the API server, which would otherwise quote the pattern at the user.
+
+    `checks` has the patterns that must all match, by the message that is given if one does not.
+    """
 
     def check(text: str) -> str:
-        # Go's `$` does not match before a final newline, and Python's does.
-        if "\n" in text or not all(re.search(pattern, text) for pattern in patterns):
-            raise ValueError(message)
+        for message, patterns in checks.items():
+            # Go's `$` does not match before a final newline, and Python's does.
+            if "\n" in text or not all(re.search(pattern, text) for pattern in patterns):
+                raise ValueError(message)
         return text
 
-    rule = " && ".join(f"self.matches('{pattern}')" for pattern in patterns)
-    return Field(max_length=max_length, json_schema_extra=rules((rule, message))), AfterValidator(check)
+    in_cel = [
+        (" && ".join(f"self.matches('{pattern}')" for pattern in patterns), message)
+        for message, patterns in checks.items()
+    ]
+    return Field(max_length=max_length, json_schema_extra=rules(*in_cel)), AfterValidator(check)
 
 
 def seconds(duration: str) -> int:
@@ -109,21 +117,22 @@ Text = Annotated[str, Field(min_length=1, max_length=20_000)]
 Command = Annotated[list[Annotated[str, Field(max_length=65_536)]], Field(min_length=1, max_length=256)]
 Duration = Annotated[
     str,
-    *matching("must be a duration above zero, such as 90s, 1h30m or 7d", _DURATION, "[1-9]", max_length=48),
+    *matching(
+        {"must be a duration above zero, such as 90s, 1h30m or 7d": [_DURATION, "[1-9]"]}, max_length=48
+    ),
 ]
 Size = Annotated[
-    str, *matching("must be a size above zero, such as 512Mi or 16Gi", _SIZE, "[1-9]", max_length=16)
+    str, *matching({"must be a size above zero, such as 512Mi or 16Gi": [_SIZE, "[1-9]"]}, max_length=16)
 ]
 Name = Annotated[
     str,
     *matching(
-        "must be the name of an object: lower-case letters, digits, '-' and '.'",
-        f"^{_LABEL}([.]{_LABEL})*$",
+        {"must be the name of an object: lower-case letters, digits, '-' and '.'": [_NAME]},
         max_length=253,
     ),
 ]
 ShortName = Annotated[
-    str, *matching("must be lower-case letters, digits and '-'", f"^{_LABEL}$", max_length=63)
+    str, *matching({"must be lower-case letters, digits and '-'": [f"^{_LABEL}$"]}, max_length=63)
 ]
 SettingName = Annotated[str, Field(min_length=1, max_length=128)]
-Image = Annotated[str, *matching("must be an image name, with no spaces", "^[!-~]+$", max_length=512)]
+Image = Annotated[str, *matching({"must be an image name, with no spaces": ["^[!-~]+$"]}, max_length=512)]

@@ -4,7 +4,7 @@ from pydantic import ConfigDict, Field
 
 from grantry.api.fields import Dollars, Model, Name, Text, rules
 from grantry.api.resource import MESSAGE, PHASE, REASON, Column, Credit, Freeze, Printed, Resource, Status
-from grantry.api.work import Agent, Environment, Limits
+from grantry.api.work import TASK_OR_ENVIRONMENT, Agent, Environment, Limits
 
 
 class RunTemplate(Model):
@@ -20,10 +20,7 @@ class GrantSpec(Model):
     model_config = ConfigDict(
         json_schema_extra=rules(
             ("has(self.task) || has(self.brief)", "a grant needs a task or, for open-ended work, a brief"),
-            (
-                "!(has(self.task) && has(self.environment))",
-                "environment is for open-ended work: a task has its own",
-            ),
+            TASK_OR_ENVIRONMENT,
         )
     )
 

@@ -144,4 +144,4 @@ class Printed(Model):
     spent: str | None = None
     """What is spent."""
     score: str | None = None
-    """A run's normalised score."""
+    """A run's normalized score."""

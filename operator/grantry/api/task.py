@@ -8,7 +8,7 @@ from grantry.api.resource import MESSAGE, PHASE, REASON, Resource, Status
 from grantry.api.work import Environment, Machine
 
 Title = Annotated[str, Field(min_length=1, max_length=128)]
-Digest = Annotated[str, *matching("must be a SHA-256 in lower-case hex", "^[0-9a-f]{64}$", max_length=64)]
+Digest = Annotated[str, *matching({"must be a SHA-256 in lower-case hex": ["^[0-9a-f]{64}$"]}, max_length=64)]
 
 
 class Files(Model):

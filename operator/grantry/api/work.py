@@ -19,6 +19,10 @@ from grantry.api.fields import (
 
 Cpus = Annotated[float, Field(ge=0.1, le=1024)]
 Gpus = Annotated[int, Field(ge=0, le=64)]
+TASK_OR_ENVIRONMENT = (
+    "!(has(self.task) && has(self.environment))",
+    "environment is for open-ended work: a task has its own",
+)
 
 
 class Machine(Model):
@@ -56,7 +60,7 @@ class Environment(Model):
 
 class Variable(Model):
     name: Annotated[
-        str, *matching("must be letters, digits and '_'", "^[A-Za-z_][A-Za-z0-9_]*$", max_length=128)
+        str, *matching({"must be letters, digits and '_'": ["^[A-Za-z_][A-Za-z0-9_]*$"]}, max_length=128)
     ]
     """The variable's name."""
     value: str = Field("", max_length=32_768)

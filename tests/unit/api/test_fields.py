@@ -5,11 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from grantry.api import crds
 from grantry.api.fields import duration, seconds, size_in_bytes
 from grantry.api.kinds import RESOURCES
 from grantry.api.work import Limits
 from grantry.manifests import names
+from hack.schemas import crds
 
 quick = settings(derandomize=True, max_examples=100, deadline=None)
 LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"

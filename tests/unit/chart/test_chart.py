@@ -9,8 +9,8 @@ from grantry.controller.hooks.generated import passwords
 from grantry.manifests.names import NAMESPACE_PREFIX
 from grantry.protocol import doors
 from hack.cluster.chart import CHART
+from hack.schemas.values import SCHEMA_PATH, values_schema
 from hack.shell import HackError
-from hack.values_schema import SCHEMA_PATH, values_schema
 from tests.support.rendering import render
 
 MODEL = {"baseUrl": "https://models.example/v1", "model": "large"}

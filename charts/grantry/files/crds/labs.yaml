@@ -220,7 +220,7 @@ spec:
                     description: What is spent.
                   score:
                     type: string
-                    description: A run's normalised score.
+                    description: A run's normalized score.
                 type: object
             type: object
             description: What the controller last saw.

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from grantry.api.resource import GROUP, VERSION, Column, Freeze, Resource
-
-type Schema = dict[str, Any]
+from hack.schemas.inlining import Schema, inlined
 
 _SELECTABLE = (
     ("spec", "city"),
@@ -16,43 +15,26 @@ _SELECTABLE = (
 )
 
 
-def _unwrapped(node: Schema, definitions: Schema) -> Schema:
-    """Inlines a reference, and reads `X | None` as an optional X. The field's own keywords win."""
-    node = dict(node)
-    if reference := node.pop("$ref", None):
-        return definitions[reference.rpartition("/")[2]] | node  # type: ignore[no-any-return]
-    if choices := node.pop("anyOf", None):
-        (choice,) = (choice for choice in choices if choice.get("type") != "null")
-        return _unwrapped(choice, definitions) | node
-    return node
-
-
 def _pruned(default: Any) -> Any:
     if isinstance(default, dict):
         return {key: _pruned(item) for key, item in default.items() if item not in (None, [])}
     return [_pruned(item) for item in default] if isinstance(default, list) else default
 
 
-def _structural(node: Schema, definitions: Schema, *, defaults: bool) -> Schema:
+def _structural(node: Schema) -> Schema:
     """Rewrites JSON Schema into the subset that the API server takes."""
-    node = _unwrapped(node, definitions)
-    node.pop("title", None)
-    default = node.pop("default", None)
-    if defaults and default not in (None, [], {}):
+    if (default := node.pop("default", None)) not in (None, [], {}):
         node["default"] = _pruned(default)
     if "const" in node:
         node["enum"] = [node.pop("const")]
     if "exclusiveMinimum" in node:
         node |= {"minimum": node["exclusiveMinimum"], "exclusiveMinimum": True}
-    for keyword in ("items", "additionalProperties"):
-        if keyword in node:
-            node[keyword] = _structural(node[keyword], definitions, defaults=defaults)
-    if "properties" in node:
-        node["properties"] = {
-            name: _structural(child, definitions, defaults=defaults)
-            for name, child in node["properties"].items()
-        }
     return node
+
+
+def _without_default(node: Schema) -> Schema:
+    """A status holds only what the controller wrote."""
+    return _structural(node | {"default": None})
 
 
 def _freeze_rules(freeze: Freeze, fields: list[str]) -> Iterator[Schema]:
@@ -76,9 +58,9 @@ def _freeze_rules(freeze: Freeze, fields: list[str]) -> Iterator[Schema]:
 
 
 def schema(resource: type[Resource]) -> Schema:
-    source = resource.model_json_schema()
-    spec = _structural(source["properties"]["spec"], source["$defs"], defaults=True)
-    status = _structural(source["properties"]["status"], source["$defs"], defaults=False)
+    source = inlined(resource, _structural)
+    spec = source["properties"]["spec"]
+    status = inlined(resource, _without_default)["properties"]["status"]
     # To kstatus an object with no status looks healthy, so a new one starts out of date.
     status |= {"description": "What the controller last saw.", "default": {"observedGeneration": -1}}
     root = {

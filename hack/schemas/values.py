@@ -2,15 +2,16 @@
 
 import json
 import re
-from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field, JsonValue
 
 from grantry.api.fields import Model, ShortName, Size
 from grantry.api.settings import Images, Settings
+from hack.layout import ROOT
+from hack.schemas.inlining import Schema, inlined
 
-SCHEMA_PATH = Path(__file__).parents[1] / "charts/grantry/values.schema.json"
+SCHEMA_PATH = ROOT / "charts/grantry/values.schema.json"
 
 
 class Part(Model):
@@ -115,33 +116,18 @@ class Values(Settings):
     global_: dict[str, JsonValue] = Field({}, alias="global")  # Helm adds it to a subchart
 
 
-def _for_helm(node: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    """Inlined and strict, so that Helm's errors name the one key that is wrong, misspelt ones included."""
-    described = {"description": node["description"]} if "description" in node else {}
-    if "$ref" in node:
-        return _for_helm(definitions[node["$ref"].rpartition("/")[2]], definitions) | described
-    if {"type": "null"} in node.get("anyOf", []):
-        return _for_helm(node["anyOf"][0], definitions) | described
-    schema = {key: value for key, value in node.items() if key != "title"}
-    for check in schema.pop("x-kubernetes-validations", []):
-        schema["allOf"] = [
-            {"pattern": pattern} for pattern in re.findall(r"matches\('(.*?)'\)", check["rule"])
-        ]
-    for key in ("items", "additionalProperties"):
-        if isinstance(schema.get(key), dict):
-            schema[key] = _for_helm(schema[key], definitions)
-    if "properties" in schema:
-        schema["properties"] = {
-            key: _for_helm(value, definitions) for key, value in node["properties"].items()
-        }
-        schema["additionalProperties"] = False
-    return schema
+def _strict(node: Schema) -> Schema:
+    """Helm reads no CEL, and names a misspelt key only if unknown ones are refused."""
+    if node.get("default") is None or "properties" in node:
+        node.pop("default", None)
+    for check in node.pop("x-kubernetes-validations", []):
+        patterns = re.findall(r"matches\('(.*?)'\)", check["rule"])
+        node.setdefault("allOf", []).extend({"pattern": pattern} for pattern in patterns)
+    return node | {"additionalProperties": False} if "properties" in node else node
 
 
 def values_schema() -> str:
-    generated = Values.model_json_schema()
-    definitions = generated.pop("$defs")
-    schema = _for_helm(generated, definitions)
+    schema = inlined(Values, _strict)
     values = schema["properties"]
     del values["installation"]  # the chart fills it in
     for key in ("models", "datasets"):  # their names become file names
