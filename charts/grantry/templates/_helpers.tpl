@@ -33,15 +33,10 @@ namespace: {{ (first .).Release.Namespace | quote }}
 {{ .Values.proxy.existingCaSecret | default (printf "%s-proxy-ca" .Release.Name) }}
 {{- end }}
 
-{{/* The plurals of the kinds that `kubectl get grantry` lists, as a YAML list. Takes a suffix too. */}}
+{{/* The plurals of the kinds that `kubectl get grantry` lists, as a YAML list. Takes a suffix. */}}
 {{- define "grantry.kinds" -}}
-{{- $kinds := list }}
-{{- range $path, $file := (first .).Files.Glob "files/crds/*.yaml" }}
-{{- if toString $file | contains "categories:\n    - grantry\n" }}
-{{- $kinds = append $kinds (print (base $path | trimSuffix ".yaml") (last $)) }}
-{{- end }}
-{{- end -}}
-[{{ join ", " $kinds }}]
+{{- $kinds := list "calls" "cities" "grants" "labs" "proposals" "researchruns" "researchtasks" -}}
+[{{ join (print . ", ") $kinds }}{{ . }}]
 {{- end }}
 
 {{/* Gives a component's service account the Role or ClusterRole of its name. Takes the kind first. */}}

@@ -5,10 +5,10 @@ kind: ClusterRole
 metadata: {{- include "grantry.clusterMetadata" $controller | nindent 2 }}
 rules:
   - apiGroups: [grantry.dev]
-    resources: {{ include "grantry.kinds" (list . "") }}
+    resources: {{ include "grantry.kinds" "" }}
     verbs: [get, list, watch]
   - apiGroups: [grantry.dev]
-    resources: {{ include "grantry.kinds" (list . "/status") }}
+    resources: {{ include "grantry.kinds" "/status" }}
     verbs: [patch]
   - apiGroups: [grantry.dev]
     resources: [calls, grants, researchruns]

@@ -54,9 +54,12 @@ spec:
           volumeMounts:
             - {name: data, mountPath: /data}
             - {name: tmp, mountPath: /tmp}
+            - {name: shm, mountPath: /dev/shm}
       volumes:
         - name: tmp
           emptyDir: {}
+        - name: shm  # parallel queries fail once they fill the 64 MiB that a container gets
+          emptyDir: {medium: Memory}
   volumeClaimTemplates:
     - metadata:
         name: data

@@ -4,7 +4,7 @@ kind: ClusterRole
 metadata: {{- include "grantry.clusterMetadata" (list . "mayor") | nindent 2 }}
 rules:
   - apiGroups: [grantry.dev]
-    resources: {{ include "grantry.kinds" (list . "") }}
+    resources: {{ include "grantry.kinds" "" }}
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
   - apiGroups: [""]
     resources: [configmaps]  # a task's files
@@ -17,7 +17,7 @@ kind: ClusterRole
 metadata: {{- include "grantry.clusterMetadata" (list . "viewer") | nindent 2 }}
 rules:
   - apiGroups: [grantry.dev]
-    resources: {{ include "grantry.kinds" (list . "") }}
+    resources: {{ include "grantry.kinds" "" }}
     verbs: [get, list, watch]
   - {apiGroups: [grantry.dev], resources: [passes], verbs: [create]}  # shown to the clerk by the plugin
   - {apiGroups: ["", events.k8s.io], resources: [events], verbs: [get, list, watch]}

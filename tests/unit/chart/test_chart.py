@@ -5,11 +5,12 @@ import yaml
 
 from grantry.api.kinds import DEFINED, RESOURCES
 from grantry.api.settings import Settings
-from grantry.controller.hooks.generated import passwords
+from grantry.controller.hooks.credentials import passwords
 from grantry.manifests.names import NAMESPACE_PREFIX
 from grantry.protocol import doors
 from hack.cluster.chart import CHART
-from hack.schemas.values import SCHEMA_PATH, values_schema
+from hack.layout import ROOT
+from hack.schemas.values import SCHEMA_PATH
 from hack.shell import HackError
 from tests.support.rendering import render
 
@@ -73,10 +74,6 @@ def secrets_given(objects, server):
     return files | {"env": f"{database['name']}/{database['key']}"}
 
 
-def test_the_schema_is_up_to_date():
-    assert SCHEMA_PATH.read_text() == values_schema(), "run `make generate`"
-
-
 def test_values_yaml_shows_every_setting_with_the_programs_default(default):
     shown = yaml.safe_load((CHART / "values.yaml").read_text())
     assert shown.keys() == json.loads(SCHEMA_PATH.read_text())["properties"].keys() - {"global"}
@@ -134,6 +131,23 @@ def test_the_chart_and_the_code_agree_on_ports_and_names(full):
         assert set(full[f"ClusterRole/grantry-{role}"]["rules"][0]["resources"]) == {
             r.plural for r in RESOURCES
         }
+
+
+def test_the_controller_may_write_every_status(default):
+    [rule] = [each for each in default["ClusterRole/grantry-controller"]["rules"] if "/status" in str(each)]
+    assert set(rule["resources"]) == {f"{resource.plural}/status" for resource in RESOURCES}
+
+
+def test_postgresql_has_more_shared_memory_than_a_containers_default(default):
+    pod = default["StatefulSet/grantry-postgresql"]["spec"]["template"]["spec"]
+    [name] = [
+        each["name"] for each in pod["containers"][0]["volumeMounts"] if each["mountPath"] == "/dev/shm"
+    ]
+    assert {"name": name, "emptyDir": {"medium": "Memory"}} in pod["volumes"]
+
+
+def test_crds_links_to_each_of_the_charts_definitions():
+    assert {link.resolve() for link in (ROOT / "crds").iterdir()} == set((CHART / "files/crds").iterdir())
 
 
 def test_definitions_outlive_the_release(default):

@@ -12,7 +12,7 @@ from lupa.lua51 import LuaRuntime  # the version that Argo CD runs
 from mitmproxy.certs import dummy_cert
 
 from grantry.api.kinds import RESOURCES
-from grantry.controller.hooks.generated import authority
+from grantry.controller.hooks.credentials import authority
 from hack.cluster.chart import CHART
 from hack.dashboards.boards import dashboards
 from hack.references.metrics import catalogue

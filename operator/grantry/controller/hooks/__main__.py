@@ -15,13 +15,13 @@ async def _run(arguments: argparse.Namespace) -> str | None:
         return await problem(arguments.release, arguments.servers)
     async with connect() as kube:
         if arguments.hook == "setup":
-            from grantry.controller.hooks.generated import make_secrets
+            from grantry.controller.hooks.credentials import make_secrets
 
             await make_secrets(kube, arguments.namespace, arguments.database, arguments.authority)
         else:
-            from grantry.controller.hooks.release import release_all
+            from grantry.controller.hooks.uninstall import remove_finalizers
 
-            await release_all(kube)
+            await remove_finalizers(kube)
     return None
 
 

@@ -10,7 +10,7 @@ from grantry.manifests.names import FINALIZER
 from grantry.protocol.json import Json
 
 
-async def _release(kube: Kube, kind: Kind, item: Json | None) -> None:
+async def _remove_from(kube: Kube, kind: Kind, item: Json | None) -> None:
     while item and FINALIZER in (metadata := item["metadata"]).get("finalizers", []):
         change = finalizer_patch(metadata["finalizers"], metadata["resourceVersion"], present=False)
         try:
@@ -21,8 +21,8 @@ async def _release(kube: Kube, kind: Kind, item: Json | None) -> None:
             item = await kube.get(kind, metadata["namespace"], metadata["name"])
 
 
-async def release_all(kube: Kube) -> None:
+async def remove_finalizers(kube: Kube) -> None:
     for kind in (kind_of(Call), kind_of(Grant), kind_of(ResearchRun), PODS):
         async for page in kube.pages(kind, labels=OURS if kind == PODS else ""):
             for item in page["items"]:
-                await _release(kube, kind, item)
+                await _remove_from(kube, kind, item)
