@@ -6,24 +6,15 @@ from dataclasses import dataclass
 from grantry.api.call import Call
 from grantry.api.grant import Grant
 from grantry.api.proposal import Proposal
-from grantry.api.resource import Condition, Resource
+from grantry.api.resource import Resource
 from grantry.api.run import ResearchRun
+from grantry.cli.output import one_line
 from grantry.manifests.names import CALL
 from hack.cluster.kubectl import Object
 
 
-def plain(text: str) -> str:
-    """One line with no control characters, so that a model's words cannot drive the terminal."""
-    return " ".join("".join(character if character.isprintable() else " " for character in text).split())
-
-
-def condition(resource: Resource, kind: str) -> Condition | None:
-    return next((each for each in resource.status.conditions if each.type == kind), None)
-
-
-def explanation(resource: Resource) -> str:
-    ready = condition(resource, "Ready")
-    return plain(ready.message) if ready else ""
+def _is_stalled(resource: Resource) -> bool:
+    return any((each.type, each.status) == ("Stalled", "True") for each in resource.status.conditions)
 
 
 @dataclass(frozen=True)
@@ -46,23 +37,14 @@ class Observation:
 
     def states(self) -> Iterator[tuple[str, str]]:
         """Each object's name, and a line about it that changes when there is news."""
-        followed: list[Call | Proposal | Grant | ResearchRun] = [
-            self.call,
-            *self.proposals,
-            *self.grants,
-            *self.runs,
-        ]
-        for resource in followed:
-            if phase := resource.status.phase:
-                troubled = phase in ("Pending", "Suspended", "Failed") or condition(resource, "Stalled")
-                detail = explanation(resource) if troubled else ""
+        for resource in (self.call, *self.proposals, *self.grants, *self.runs):
+            if phase := resource.phase:
+                troubled = phase in ("Pending", "Suspended", "Failed") or _is_stalled(resource)
+                detail = one_line(resource.message) if troubled else ""
                 yield f"{type(resource).__name__} {resource.name}", f"{phase}: {detail}" if detail else phase
 
     @property
     def stalled(self) -> list[Resource]:
         """What cannot go on without a person."""
-        unfinished = [run for run in self.runs if run.status.phase not in ("Completed", "Failed")]
-        waiting: list[Resource] = [self.call, *self.grants, *unfinished]
-        return [
-            each for each in waiting if (stalled := condition(each, "Stalled")) and stalled.status == "True"
-        ]
+        unfinished = [run for run in self.runs if run.phase not in run.final_phases]
+        return [each for each in (self.call, *self.grants, *unfinished) if _is_stalled(each)]

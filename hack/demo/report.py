@@ -7,7 +7,8 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from hack.demo.observation import Observation, explanation, plain
+from grantry.cli.output import one_line
+from hack.demo.observation import Observation
 
 Row = Sequence[str | None]
 
@@ -17,7 +18,7 @@ def _table(title: str, headings: list[str], rows: Iterable[Row]) -> Table:
     for heading in headings:
         table.add_column(heading, overflow="fold")
     for row in rows:  # as Text, which is never read as markup
-        table.add_row(*(Text(shorten(plain(cell or "-"), 400)) for cell in row))
+        table.add_row(*(Text(shorten(one_line(cell or "-"), 400)) for cell in row))
     return table
 
 
@@ -55,7 +56,7 @@ def _awards(seen: Observation) -> Iterator[Row]:
 def _results(seen: Observation) -> Iterator[Row]:
     for run in seen.runs:
         status, result, paper = run.status, run.status.result, run.status.paper
-        claim = f"{paper.verification or paper.outcome}: {paper.title}" if paper else explanation(run)
+        claim = f"{paper.verification or paper.outcome}: {paper.title}" if paper else run.message
         score = f"{result.normalized:.3f}" if result else None
         improved = ("yes" if result.improved else "no") if result else None
         yield run.name, status.stop_reason or status.phase, claim, score, improved, status.verdict

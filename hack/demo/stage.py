@@ -14,10 +14,11 @@ import yaml
 from rich.console import Console
 
 from grantry.api.city import CityModels
+from grantry.cli.output import one_line
 from hack.cluster import deploy
 from hack.cluster.kubectl import ENVIRONMENT, apply, items, kubectl
 from hack.demo import provider, report
-from hack.demo.observation import Observation, explanation
+from hack.demo.observation import Observation
 from hack.layout import ROOT
 from hack.shell import HackError, run, say
 
@@ -85,7 +86,7 @@ def show(namespace: str, *arguments: str) -> None:
 def check(seen: Observation) -> None:
     unfinished = [] if seen.call.status.phase == "Completed" else seen.stalled or [seen.call]
     if trouble := [*unfinished, *(run for run in seen.runs if run.status.phase == "Failed")]:
-        lines = (f"\n  {type(each).__name__} {each.name}: {explanation(each)}" for each in trouble)
+        lines = (f"\n  {type(each).__name__} {each.name}: {one_line(each.message)}" for each in trouble)
         raise HackError(f"The call did not end well.{''.join(lines)}")
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from hack.layout import REQUIREMENTS, TOOLS
 from hack.shell import run
-from hack.toolchain import UV, install_conda, install_once
+from hack.toolchain import install_apart, install_conda, install_once
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 REVISION = "12fd25f77366fa6b3b4b768ec3050bf629380bac"
@@ -13,14 +13,12 @@ WEIGHTS = TOOLS / "smollm2/model.gguf"
 
 
 def install() -> None:
-    pins = REQUIREMENTS / "converter.txt"
     script = Path(__file__).with_name("convert.py")
-    converter = WEIGHTS.parent / "converter"
 
     def download_and_convert() -> None:
-        run(UV, "venv", "--clear", "--python", TOOLS / "base/bin/python", converter)
-        run(UV, "pip", "install", "--python", converter, "-r", pins)
+        converter = install_apart("converter", "the converter of the model's weights")
         run(converter / "bin/python", script, REPOSITORY, REVISION, WEIGHTS)
 
     install_conda("llama")
-    install_once(WEIGHTS.parent, [pins, script, Path(__file__)], REPOSITORY, download_and_convert)
+    inputs = [REQUIREMENTS / "converter.txt", script, Path(__file__)]
+    install_once(WEIGHTS.parent, inputs, REPOSITORY, download_and_convert)

@@ -1,10 +1,9 @@
 """Proposes the idea that best suits an investigator's role, mandate and risk tolerance, or declines."""
 
-import re
 from typing import Any
 
 from hack.rehearsal.chat import Message
-from hack.rehearsal.repertoire import OPEN_ENDED, TASKS, Idea, Study, shared_words, whim
+from hack.rehearsal.repertoire import Idea, Study, shared_words, study_of_task, whim
 
 MINUTES = 5
 MODEL_BUDGET = 0.25
@@ -18,9 +17,7 @@ def respond(briefing: Message) -> dict[str, Any]:
     role, mandate = me.get("role", "Follower"), me.get("mandate", "")
     risk = float(me.get("riskTolerance", 0.5))
     call = briefing.about("brief")
-    study = next(
-        (each for each in TASKS.values() if re.search(each.about, call.get("task") or "")), OPEN_ENDED
-    )
+    study = study_of_task(call.get("task"))
     cited, *rest = (briefing.about(name).get(name, []) for name in SHELVES)
     library = [paper for papers in (cited, *rest) for paper in papers]
     published = [(paper, idea) for paper in library for idea in study.ideas if idea.title in paper["title"]]

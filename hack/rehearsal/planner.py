@@ -1,16 +1,14 @@
 """Hands out the repertoire's ideas, each once and the most promising first."""
 
-import re
 from typing import Any
 
 from hack.rehearsal.chat import Message
 from hack.rehearsal.investigator import MINUTES, MODEL_BUDGET
-from hack.rehearsal.repertoire import OPEN_ENDED, TASKS
+from hack.rehearsal.repertoire import study_of_task
 
 
 def plan(briefing: Message) -> dict[str, Any]:
-    task = briefing.about("brief").get("task") or ""
-    study = next((each for each in TASKS.values() if re.search(each.about, task)), OPEN_ENDED)
+    study = study_of_task(briefing.about("brief").get("task"))
     done = briefing.about("assigned").get("assigned", [])
     ideas = sorted((each for each in study.ideas if each.title not in done), key=lambda each: -each.gain)
     roster = [each["investigator"] for each in briefing.data if isinstance(each, dict) and "mandate" in each]

@@ -74,6 +74,14 @@ OPEN_ENDED = _study("open-ended")
 EXPERIMENT = (HERE / OPEN_ENDED.file).read_text()
 
 
+def study_of_task(description: str | None) -> Study:
+    return next((each for each in TASKS.values() if re.search(each.about, description or "")), OPEN_ENDED)
+
+
+def study_in_workspace(listing: str) -> Study:
+    return next((each for each in TASKS.values() if each.file in listing.split()), OPEN_ENDED)
+
+
 def shared_words(one: str, other: str) -> int:
     """Words are compared by their first five letters, and shorter ones than four are ignored."""
     first, second = ({word[:5] for word in re.findall("[a-z]{4,}", text.lower())} for text in (one, other))

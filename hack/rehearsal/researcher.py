@@ -9,7 +9,7 @@ import re
 from hack.rehearsal import skeptic
 from hack.rehearsal.chat import Chat, Message, Reply
 from hack.rehearsal.outcome import Outcome, Plan, give_up, notes, outcomes
-from hack.rehearsal.repertoire import EXPERIMENT, OPEN_ENDED, TASKS, Idea, Study, shared_words
+from hack.rehearsal.repertoire import EXPERIMENT, OPEN_ENDED, Idea, Study, shared_words, study_in_workspace
 
 TOOLS = {"finish"}  # all that is offered once only the paper is left to write
 RECITE = "Recite: "
@@ -69,7 +69,7 @@ def squander() -> Reply:
 
 def _plan(briefing: Message) -> Plan:
     listing = yield Reply.calling("First, what is here?", "shell", command="ls")
-    study = next((each for each in TASKS.values() if each.file in listing.output.split()), OPEN_ENDED)
+    study = study_in_workspace(listing.output)
     idea = _closest(study, briefing)
     if study is OPEN_ENDED:
         yield Reply.calling("I need an experiment of my own.", "write", path=study.file, content=EXPERIMENT)

@@ -79,7 +79,7 @@ def create_app() -> web.Application:
         tally[chat.model].update(wire.usage(chat, reply), requests=1)
         return await _answer(request, chat, reply)
 
-    async def coach(request: web.Request) -> web.StreamResponse:
+    async def answer_coding_agent(request: web.Request) -> web.StreamResponse:
         asked = await request.json()
         move, events = coding_agents.APIS[request.path](asked)
         tally[asked["model"]].update(move.usage, requests=1)
@@ -93,7 +93,7 @@ def create_app() -> web.Application:
 
     app = web.Application(client_max_size=MAX_REQUEST_BYTES)
     app.router.add_post("/v1/chat/completions", complete)
-    app.add_routes([web.post(path, coach) for path in coding_agents.APIS])
+    app.add_routes([web.post(path, answer_coding_agent) for path in coding_agents.APIS])
     app.router.add_get("/tally", show_tally)
     app.router.add_route("*", "/moods", moody.answer)
     app.router.add_get("/healthz", health)

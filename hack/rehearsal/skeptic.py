@@ -6,7 +6,7 @@ from typing import Any
 
 from hack.rehearsal.chat import Reply
 from hack.rehearsal.outcome import Outcome, Plan, give_up
-from hack.rehearsal.repertoire import EXPERIMENT, OPEN_ENDED, TASKS
+from hack.rehearsal.repertoire import EXPERIMENT, OPEN_ENDED, study_in_workspace
 
 
 def _measure(conditions: dict[str, str], why: str) -> Generator[Reply, Outcome, dict[str, Outcome]]:
@@ -21,7 +21,7 @@ def plan(paper: dict[str, Any], method: str) -> Plan:
     """`paper` is the library's Article, as the brief shows it. `method` is the skeptic's own."""
     name = paper["name"]
     listing = yield Reply.calling("I need the authors' code.", "fetch_code", name=name)
-    study = next((each for each in TASKS.values() if each.file in listing.output.split()), OPEN_ENDED)
+    study = study_in_workspace(listing.output)
     conditions = study.conditions(method)
     if study is OPEN_ENDED:
         yield Reply.calling("I need a baseline of my own.", "write", path=study.file, content=EXPERIMENT)

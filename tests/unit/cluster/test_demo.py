@@ -31,7 +31,7 @@ def test_a_models_words_reach_the_terminal_as_text():
     decline = resource("Proposal", author | {"decision": "Decline", "title": "No", "argument": words})
     console = Console(file=io.StringIO(), width=200, force_terminal=False)
     console.print(*report.tables(observe(decline)))
-    assert "]0;title [/bold] end" in console.file.getvalue()
+    assert r"\x1b]0;title\x07[/bold]\r\u202eend\x9b" in console.file.getvalue()
     assert console.file.getvalue().replace("\n", "").isprintable()
 
 
