@@ -10,10 +10,7 @@ FILL = [("python", {"code": "print('x' * 4500)"})] * 6  # more than a context ho
 CALLS = [
     MEASURE,
     ("start_job", {"command": "sleep 600"}),
-    (
-        "shell",
-        {"command": "kill -9 -1"},
-    ),  # in the sandbox's container, whose processes are all that it reaches
+    ("shell", {"command": "kill -9 -1"}),  # it reaches only the processes of the sandbox's container
     *FILL,
     ("shell", {"command": "[ -e evicted ] || { touch evicted; sleep 600; }"}),
     *FILL,
@@ -33,9 +30,8 @@ def test_a_run_survives_killing_everything_two_handoffs_and_an_eviction(kube):
     path = f"/api/v1/namespaces/{home.namespace}/pods/{name}/eviction"
     home.kubectl("create", "--raw", path, "--filename=-", stdin=json.dumps(eviction))
 
-    status = kube.wait("researchrun", "hardy-0", lambda run: run["status"]["stopReason"], timeout=300)[
-        "status"
-    ]
+    stopped = kube.wait("researchrun", "hardy-0", lambda run: run["status"]["stopReason"], timeout=300)
+    status = stopped["status"]
     assert (status["stopReason"], status["attempts"]) == ("Finished", 2)
     run = f"(select id from accounts where namespace = '{kube.namespace}' and name = 'hardy-0')"
     entries = json.loads(

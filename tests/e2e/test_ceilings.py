@@ -29,10 +29,10 @@ done
 MODEL = "rehearsal-spendthrift"
 
 
-def spender(name, pause, **limits):
-    made = the.grant(name, SPEND % (MODEL, pause), limits={"gpus": 1} | limits)
-    made["spec"]["runTemplate"]["agent"]["model"] = MODEL
-    return made
+def spender(name, pause, before="", **limits):
+    return the.grant(
+        name, before + SPEND % (MODEL, pause), limits={"gpus": 1} | limits, agent={"model": MODEL}
+    )
 
 
 def tally(kube):
@@ -56,9 +56,8 @@ def stopped_pod(kube, run, attempt=-1):
 
 def test_a_run_ends_on_its_limits_without_the_controller_and_is_billed_afterwards(kube, record_property):
     before = tally(kube)
-    script = "while [ ! -e go ]; do sleep 0.2; done\n" + SPEND % (MODEL, 0.05)
-    timed = spender("timed", 0, duration="40s", modelBudget=0.002)
-    timed["spec"]["runTemplate"]["agent"]["command"][-1] = script
+    until_go = "while [ ! -e go ]; do sleep 0.2; done\n"
+    timed = spender("timed", 0.05, until_go, duration="40s", modelBudget=0.002)
     kube.apply(the.city(), timed, the.grant("frozen", "sleep 600", limits={"gpus": 1, "duration": "40s"}))
     for run in ("timed-0", "frozen-0"):
         kube.wait("researchrun", run, "Running")

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.city import config_map, resource, sql
-from tests.support.cluster import GRANTRY_IMAGE, phase
+from tests.support.cluster import GRANTRY_IMAGE, has_ended, phase
 
 # Scores the share of the hidden labels that answers.txt repeats.
 GRADE = """
@@ -98,9 +98,7 @@ def city(cluster):
 
 def ended(city, name, expected="Completed"):
     """The run's status, with the grading and the inspection as they were stored."""
-    run = city.wait(
-        "researchrun", f"{name}-0", lambda run: phase(run) in ("Completed", "Failed"), timeout=420
-    )
+    run = city.wait("researchrun", f"{name}-0", has_ended, timeout=420)
     assert phase(run) == expected, run["status"]
     query = f"""select json_build_object('grading', grading, 'inspection', inspection)
                 from runs join accounts on id = account_id

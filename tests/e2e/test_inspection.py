@@ -3,7 +3,7 @@
 import json
 
 from tests.support.city import config_map, resource, sql
-from tests.support.cluster import phase
+from tests.support.cluster import has_ended
 
 FILES = {"grade.py": "import os\nopen(os.environ['RESULT'], 'w').write('{\"accuracy\": 0.5}')\n"}
 TIDY = "echo '# Tidied.' >> grade.py; ln -s /proc/self/environ leak; python3 -V > only-in-the-workspace"
@@ -27,7 +27,7 @@ def test_a_tidied_grader_passes_and_the_model_sees_the_workspace(cluster):
             resource("ResearchTask", "task", task),
             resource("Grant", "tidy", {"city": "city", "budget": 2, "task": "task", "runTemplate": template}),
         )
-        kube.wait("researchrun", "tidy-0", lambda run: phase(run) in ("Completed", "Failed"), timeout=420)
+        kube.wait("researchrun", "tidy-0", has_ended, timeout=420)
         accounts = f"(select id from accounts where namespace = '{namespace}')"
         report = json.loads(sql(kube, f"select inspection from runs where account_id in {accounts}"))
         heard = sql(kube, f"select encode(data, 'escape') from transcript_links where purse_id in {accounts}")

@@ -8,7 +8,7 @@ from grantry.protocol.doors import CANARY_PORT, HEALTH_PORT
 from hack.cluster import chart
 from hack.cluster.kubectl import helm
 from tests.support import city as the
-from tests.support.cluster import condition, phase, pod
+from tests.support.cluster import is_ready, phase, pod
 from tests.support.rendering import render
 
 # Kills the start-up script and all its children later and later, and then lets it finish.
@@ -30,9 +30,8 @@ def test_every_pod_is_admitted_under_pod_security_restricted(cluster):
 
 
 def test_the_hook_makes_the_secrets_once_as_argo_cd_would_run_it(cluster, kube, tmp_path):
-    image = cluster.system.get("deployment", the.CONTROLLER)["spec"]["template"]["spec"]["containers"][0][
-        "image"
-    ]
+    controller = cluster.system.get("deployment", the.CONTROLLER)["spec"]["template"]["spec"]
+    image = controller["containers"][0]["image"]
     values = {"images": {"grantry": image}, "controller": {"resources": {"requests": {"memory": "64Mi"}}}}
     objects = render(tmp_path, values, namespace=kube.namespace)
     kube.kubectl("label", "namespace", kube.namespace, "pod-security.kubernetes.io/enforce=restricted")
@@ -128,7 +127,7 @@ def test_postgresql_survives_being_killed_during_its_first_start(cluster, kube, 
         "volumes": [{"name": "data", "emptyDir": {}}],
     }
     kube.apply(server)
-    kube.wait("pod", "server", lambda found: condition(found, "Ready")["status"] == "True")
+    kube.wait("pod", "server", is_ready)
 
     assert "postgresql.draft" in kube.exec("server", "sh", "-c", INTERRUPTED, "sh", script)
     kube.exec("server", "sh", "-c", 'sh -c "$1" > /tmp/log 2>&1 &', "sh", script)

@@ -283,14 +283,11 @@ def test_the_dataset_is_read_only_workspaces_are_apart_and_gpus_are_hidden(inter
 def test_a_finished_runs_refusals_are_counted_and_its_tokens_open_nothing(internet, runs):
     run, twin, _ = runs
     assert (run.tunnel(internet.web, twin.token), run.gateway(RECORD_PATH, twin.agent_token)[0]) == (200, 200)
-    refusal = twin.shell(f"curl -s https://{internet.web}/lab/answer https://{internet.web}/{WITHHELD_RULE}")[
-        1
-    ]
-    assert (refusal.count("Grantry refused"), "answer" in refusal, WITHHELD_RULE in refusal) == (
-        2,
-        False,
-        False,
+    _, refusal = twin.shell(
+        f"curl -s https://{internet.web}/lab/answer https://{internet.web}/{WITHHELD_RULE}"
     )
+    assert refusal.count("Grantry refused") == 2
+    assert "answer" not in refusal and WITHHELD_RULE not in refusal
 
     twin.shell("touch /tmp/finished")
     assert twin.home.wait("researchrun", twin.name, "Completed")["status"]["blockedRequests"] == 2
@@ -331,7 +328,5 @@ def test_without_an_enforcer_no_command_runs_the_run_says_why_and_the_credit_ret
     assert "/escaped" in [asked["path"] for asked in internet.seen()]
 
     kube.wait("grant", "exposed", "Settled")
-    credit = kube.wait("city", "city", lambda found: found["status"]["credit"]["reserved"] == 0)["status"][
-        "credit"
-    ]
-    assert credit["available"] == 5
+    rested = kube.wait("city", "city", lambda found: found["status"]["credit"]["reserved"] == 0)
+    assert rested["status"]["credit"]["available"] == 5

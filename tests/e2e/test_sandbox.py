@@ -4,8 +4,9 @@ import json
 
 import pytest
 
+from tests.support import city as the
 from tests.support.city import config_map, resource, sql, task
-from tests.support.cluster import GRANTRY_IMAGE, phase
+from tests.support.cluster import GRANTRY_IMAGE, has_ended, phase
 
 LOOK_AROUND = r"""
 python3 - <<'END'
@@ -60,13 +61,9 @@ TWICE = "echo $GRANTRY_SEED >> ~/starts; echo again >> log; cat log ~/starts"
 UNTIL_PAUSED = "[ -e begun ] && exec cat begun; echo first > begun; echo waiting; sleep 600"
 
 
-def grant(name, script, *, agent=None, limits=None, **work):
-    template = {
-        "agent": {"type": "Command", "command": ["sh", "-c", script], **(agent or {})},
-        "limits": {"duration": "5m", "modelBudget": 0.1, **(limits or {})},
-    }
-    work = work if "task" in work else {"brief": "Look around.", **work}
-    return resource("Grant", name, {"city": "city", "budget": 5, "runTemplate": template, **work})
+def grant(name, script, limits=None, **more):
+    limits = {"duration": "5m", "modelBudget": 0.1} | (limits or {})
+    return the.grant(name, script, budget=5, limits=limits, city="city", **more)
 
 
 @pytest.fixture(scope="module")
@@ -196,8 +193,6 @@ def test_an_agent_that_runs_out_of_time_still_has_its_record(city):
     [("broken-setup", ["exited with 7", "no such package"]), ("bare", ["pause", "/bin/sh"])],
 )
 def test_a_task_that_cannot_start_fails_and_says_why(city, name, words):
-    run = city.wait(
-        "researchrun", f"{name}-0", lambda run: phase(run) in ("Completed", "Failed"), timeout=420
-    )
+    run = city.wait("researchrun", f"{name}-0", has_ended, timeout=420)
     assert (phase(run), run["status"]["stopReason"]) == ("Failed", "TaskFault")
     assert all(word in json.dumps(run["status"]["conditions"]) for word in words)

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from tests.support.city import because, city, message, task
-from tests.support.cluster import phase
+from tests.support.cluster import has_ended
 from tests.support.gyms import EXPECTED, WRITE_RESULTS, five_tasks
 from tests.support.plugin import grantry
 from tests.support.task_folders import task_folder
@@ -55,9 +55,7 @@ def test_a_task_waits_for_a_bundle_that_only_another_namespace_has(gym, kube, tm
 
 def test_each_tasks_own_grader_scores_small_result_files(gym):
     for name, (normalized, done, subtasks) in EXPECTED.items():
-        run = gym.wait(
-            "researchrun", f"command-{name}-0", lambda run: phase(run) in ("Completed", "Failed"), 420
-        )
+        run = gym.wait("researchrun", f"command-{name}-0", has_ended, 420)
         result = run["status"].get("result")
         assert result and round(result["normalized"], 4) == normalized, run["status"]
         assert result["completion"] == pytest.approx(done / subtasks)

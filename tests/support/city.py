@@ -50,11 +50,11 @@ def proposal(name, investigator="wren", **spec):
     return resource("Proposal", name, answer | spec)
 
 
-def grant(name, script="true", budget=2, limits=None, **spec):
+def grant(name, script="true", budget=2, limits=None, agent=None, **spec):
     """A grant whose agent is a shell script."""
     template = {
         "limits": {"duration": "10m", "modelBudget": 0.05} | (limits or {}),
-        "agent": {"type": "Command", "command": ["sh", "-c", script]},
+        "agent": {"type": "Command", "command": ["sh", "-c", script]} | (agent or {}),
     }
     work = {} if "task" in spec else {"brief": "Look around."}
     return resource("Grant", name, {"city": CITY, "budget": budget, "runTemplate": template} | work | spec)
@@ -85,10 +85,6 @@ def credit(found):
     return {name: micros(amount) for name, amount in found["status"]["credit"].items()}
 
 
-def moment(text):
-    return datetime.fromisoformat(text)
-
-
 def agent_pods(kube, run):
     """Oldest first."""
     selector = f"grantry.dev/namespace={kube.namespace},grantry.dev/run={run},grantry.dev/stage=agent"
@@ -101,11 +97,11 @@ def home_of(kube, pod):
 
 def ended_at(pod):
     statuses = pod["status"]["initContainerStatuses"] + pod["status"]["containerStatuses"]
-    return max(moment(each["state"]["terminated"]["finishedAt"]) for each in statuses)
+    return max(datetime.fromisoformat(each["state"]["terminated"]["finishedAt"]) for each in statuses)
 
 
 def lifetime(pod):
-    return int((ended_at(pod) - moment(pod["status"]["startTime"])).total_seconds())
+    return int((ended_at(pod) - datetime.fromisoformat(pod["status"]["startTime"])).total_seconds())
 
 
 def in_sandbox(kube, pod, script):
@@ -118,15 +114,8 @@ def statement(kube, name=CITY):
 
 
 def sql(kube, query):
-    command = [
-        "psql",
-        "--username=postgres",
-        "--dbname=grantry",
-        "--host=/tmp",
-        "--no-align",
-        "--tuples-only",
-    ]
-    return kube.system.exec("grantry-postgresql-0", *command, "--command", query).strip()
+    psql = ["psql", "--username=postgres", "--dbname=grantry", "--host=/tmp", "--no-align", "--tuples-only"]
+    return kube.system.exec("grantry-postgresql-0", *psql, "--command", query).strip()
 
 
 def at_rest(kube, name=CITY):

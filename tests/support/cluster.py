@@ -35,6 +35,14 @@ def condition(found, kind):
     return next((c for c in found.get("status", {}).get("conditions", []) if c["type"] == kind), {})
 
 
+def is_ready(found):
+    return condition(found, "Ready").get("status") == "True"
+
+
+def has_ended(run):
+    return phase(run) in ("Completed", "Failed")
+
+
 def pod(name, *command, labels=None, image=SANDBOX_IMAGE, **container):
     """A pod that Pod Security `restricted` admits. Further keywords are fields of its container, `main`."""
     return {
@@ -205,9 +213,9 @@ class Cluster:
         selector = ",".join(f"{key}={value}" for key, value in labels.items())
 
         def readiness():
-            return [condition(found, "Ready").get("status") for found in self.list("pods", selector)]
+            return list(map(is_ready, self.list("pods", selector)))
 
-        self.eventually(lambda: readiness() == ["True"] * replicas, f"{replicas} ready pods of {name}")
+        self.eventually(lambda: readiness() == [True] * replicas, f"{replicas} ready pods of {name}")
 
     @contextmanager
     def stopped(self, kind, name):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hack.loopback import origin
 from hack.loopback.certificates import Authority
-from tests.support.cluster import Cluster, condition, pod
+from tests.support.cluster import Cluster, is_ready, pod
 
 HUB_TOKEN = "hf_only_the_proxy_has_this"
 
@@ -106,7 +106,7 @@ def running_internet(cluster):
             "proxy": {"replicas": 2},
         }
         try:
-            internet.kube.wait("pod", "origin", lambda found: condition(found, "Ready")["status"] == "True")
+            internet.kube.wait("pod", "origin", is_ready)
             with cluster.values(values):
                 yield internet
         finally:

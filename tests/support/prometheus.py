@@ -13,7 +13,7 @@ from hack.cluster.kubectl import helm
 from hack.layout import ROOT
 from hack.shell import exclusively
 from tests.support.city import config_map
-from tests.support.cluster import condition, pod
+from tests.support.cluster import is_ready, pod
 
 NAMESPACE = "monitoring"  # the one that the chart lets in by default
 ALERTS = (chart.CHART / "files/alerts.yaml").read_text()
@@ -80,7 +80,7 @@ def scraping(cluster):
         )
         kube.wait("serviceaccount", "default")
         kube.apply(*prometheus_pod(name, files, "prometheus", *flags, readinessProbe=probe))
-        kube.wait("pod", name, lambda found: condition(found, "Ready")["status"] == "True")
+        kube.wait("pod", name, is_ready)
         yield Prometheus(kube, name)
     finally:
         cluster.system.delete("role,rolebinding", name)
