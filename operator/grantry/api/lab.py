@@ -32,7 +32,7 @@ class LabSpec(Model):
     """Each decides alone whether to answer a call."""
 
 
-class Standing(Model):
+class InvestigatorStatus(Model):
     name: str
     """The investigator."""
     reputation: float
@@ -46,10 +46,10 @@ class Standing(Model):
 class LabStatus(Status):
     phase: Literal["Active"] | None = None
     """Set once the lab's city exists."""
-    investigators: list[Standing] = Field(
+    investigators: list[InvestigatorStatus] = Field(
         [], max_length=MAX_INVESTIGATORS, json_schema_extra=keyed_by("name")
     )
-    """Each investigator's standing."""
+    """What each investigator has earned."""
     credit_won: float | None = None
     """Dollars granted to the lab's proposals."""
     printed: Printed | None = None

@@ -1,7 +1,7 @@
 """Which URLs a run may reach."""
 
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
@@ -18,9 +18,13 @@ _RULE_CHECKS = {
     ],
 }
 
-Access = Literal["None", "Listed", "Public"]
+Access = Literal["None", "Listed", "Public"]  # from the narrowest
 UrlRule = Annotated[str, *matching(_RULE_CHECKS, max_length=512)]
 UrlRules = Annotated[list[UrlRule], Field(max_length=2000)]
+
+
+def narrowest(city: Access, task: Access | None) -> Access:
+    return min(city, task or city, key=get_args(Access).index)
 
 
 class CityNetwork(Model):

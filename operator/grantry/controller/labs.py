@@ -3,7 +3,7 @@
 from collections import Counter
 
 from grantry.api.city import City
-from grantry.api.lab import LabStatus, Standing
+from grantry.api.lab import InvestigatorStatus, LabStatus
 from grantry.api.resource import Printed
 from grantry.controller.queue import Key
 from grantry.controller.reporting import report
@@ -14,11 +14,13 @@ from grantry.society.reputation import contributions, reputation
 from grantry.store import library
 
 
-async def standing_of(world: World, city: City, lab: str, investigators: list[str]) -> list[Standing]:
+async def standing_of(
+    world: World, city: City, lab: str, investigators: list[str]
+) -> list[InvestigatorStatus]:
     won, findings = await library.lab_record(world.db, city.namespace, city.name, lab, investigators)
     reward = city.spec.reward_negative_results
     return [
-        Standing(
+        InvestigatorStatus(
             name=name,
             reputation=reputation(findings[name], reward_negative=reward),
             credit_won=dollars(won[name]),

@@ -2,11 +2,9 @@
 
 from enum import StrEnum
 
-from grantry.api.network import CityNetwork, TaskNetwork
+from grantry.api.network import CityNetwork, TaskNetwork, narrowest
 from grantry.network.rules import AllowList, BlockList
 from grantry.network.urls import MalformedUrlError, Url, folded, is_address, parse
-
-_NARROWEST_FIRST = ("None", "Listed", "Public")
 
 
 class Reason(StrEnum):
@@ -24,7 +22,7 @@ class Reason(StrEnum):
 class Policy:
     def __init__(self, city: CityNetwork, task: TaskNetwork | None = None) -> None:
         task = task or TaskNetwork()
-        self.access = min(city.access, task.access or city.access, key=_NARROWEST_FIRST.index)
+        self.access = narrowest(city.access, task.access)
         self._block = BlockList([*city.block, *task.block])
         self._allow: list[AllowList] = []  # a URL must be on each
         if city.access == "Listed":

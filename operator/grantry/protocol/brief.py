@@ -3,6 +3,7 @@
 from typing import Literal
 
 from grantry.api.fields import Model
+from grantry.api.network import Access, narrowest
 from grantry.api.proposal import Answer
 from grantry.api.settings import ModelSettings
 from grantry.api.task import Subtask
@@ -42,7 +43,7 @@ class Brief(Model):
     """The brief of the call or the grant."""
     proposal: Answer | None = None
     datasets: list[str] = []
-    network: Literal["None", "Listed", "Public"] = "None"
+    network: Access = "None"
     searches: list[SearchKind] = []
     library: bool = False
     """Whether it may read the city's papers."""
@@ -116,9 +117,7 @@ def brief_for(snapshot: Snapshot, plan: RunPlan, model: ModelSettings | None, ce
         brief.hint = task.hint if plan.show_hint else None
         brief.subtasks = [_shown(subtask, bool(task.self_grade)) for subtask in task.subtasks]
         brief.self_grade = task.self_grade
-        brief.network = min(
-            brief.network, task.network.access or "Public", key=("None", "Listed", "Public").index
-        )
+        brief.network = narrowest(brief.network, task.network.access)
     if plan.resume_from is not None:
         brief.source = "EarlierRun"
     elif task and task.files:

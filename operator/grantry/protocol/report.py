@@ -1,6 +1,6 @@
 """What the report says of a city, or of one call. Amounts are dollars.
 
-A report gets forwarded, so nothing here can hold a reference, a normalised score, a hint or a block list.
+A report gets forwarded, so nothing here can hold a reference, a normalized score, a hint or a block list.
 """
 
 from datetime import datetime

@@ -50,7 +50,7 @@ class MetricRow(Model):
     mean: float | None
     sd: float | None
     best: float | None
-    """The value in the run with the best normalised score."""
+    """The value in the run with the best normalized score."""
     baseline: float | None
     reference: float | None
 
@@ -65,7 +65,7 @@ class Row(Model):
     normalized: float
     sd: float | None = None
     raw: float
-    """The normalised score, had every result been cleared."""
+    """The normalized score, had every result been cleared."""
     best: float
     completion: float
     improved: int

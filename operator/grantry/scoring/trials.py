@@ -1,6 +1,6 @@
 """Runs on tasks, in each task's own metrics.
 
-Normalised scores are left out: beside those metrics they give the withheld references away.
+Normalized scores are left out: beside those metrics they give the withheld references away.
 """
 
 from collections import defaultdict

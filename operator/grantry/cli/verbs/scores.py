@@ -126,7 +126,7 @@ def command(
     """Show scores by experiment and task, with the task's own metrics.
 
     A grant's experiment is its spec.experiment, or else its call, or else its name. SCORE is the mean
-    normalised score. A result that is not cleared counts as 0, and RAW is the mean with it. Tokens, cost
+    normalized score. A result that is not cleared counts as 0, and RAW is the mean with it. Tokens, cost
     and time are means a run. Resumed runs have tables of their own.
     """
     board = scoreboard(entrants(session, _chosen(session, experiments, tasks)), best_of)

@@ -72,7 +72,7 @@ ANSWERS = _of_city(
 RUNS = _of_city("runs", "phase", "Runs by phase.")
 VERDICTS = _of_city("verdicts", "verdict ruling", "Runs by verdict and by ruling: Accept, Reject or None.")
 PAPERS = _of_city("papers", "outcome", "Cleared runs' papers by outcome.")
-BEST_SCORE = _of_city("task_best_score", "task", "The best normalised score of a cleared run.")
+BEST_SCORE = _of_city("task_best_score", "task", "The best normalized score of a cleared run.")
 BLOCKED = _of_city("blocked_requests", "", "Requests of the runs that the egress proxy refused.")
 OBJECTS = _of_city("objects", "kind state reason", "Unfinished objects, by their condition and its reason.")
 
