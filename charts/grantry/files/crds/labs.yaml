@@ -172,7 +172,7 @@ spec:
                 enum:
                 - Active
               investigators:
-                description: Each investigator's standing.
+                description: What each investigator has earned.
                 items:
                   properties:
                     name:
