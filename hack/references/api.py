@@ -15,7 +15,7 @@ def _rows(node: Schema, path: str) -> Iterator[str]:
         item, brackets = (field["items"], "[]") if field["type"] == "array" else (field, "")
         kind = ", ".join(item.get("enum", [item["type"] + brackets]))
         default = "required" if name in node.get("required", []) and path.startswith("spec") else ""
-        if "default" in field and item["type"] != "object":
+        if "default" in field and field["type"] != "object":
             default = f"`{json.dumps(field['default'])}`"
         yield f"| `{path}.{name}` | {kind} | {default} | {field['description']} |"
         yield from _rows(item, f"{path}.{name}{brackets}")
@@ -23,8 +23,10 @@ def _rows(node: Schema, path: str) -> Iterator[str]:
 
 def lines() -> Iterator[str]:
     yield "# API reference\n"
-    yield "Every kind is namespaced, in `grantry.dev/v1alpha1`, and listed by `kubectl get grantry`."
-    yield "Amounts are dollars. Bounds and cross-field rules are in the [CRDs](../charts/grantry/files/crds)."
+    yield "Every kind below is namespaced, in `grantry.dev/v1alpha1`, and listed by `kubectl get grantry`."
+    yield "Each status also has `observedGeneration` and [`conditions`](calls.md#what-an-object-waits-for)."
+    yield "The plugin makes one more kind for itself, the [Pass](plugin.md#how-a-pass-works).\n"
+    yield "Amounts are dollars. The [CRDs](../charts/grantry/files/crds) have the bounds and the rules."
     for resource in RESOURCES:
         schema = crds.schema(resource)
         yield f"\n## {resource.__name__}\n"
