@@ -20,7 +20,7 @@ from grantry.gateway.recording import Recorder
 from grantry.gateway.search.routes import routes as search_routes
 from grantry.gateway.tracing import TRACER, Tracer
 from grantry.gateway.turns import Turns
-from grantry.gateway.upstream import Upstream
+from grantry.http.upstream import Upstream
 from grantry.store.database import Pool
 
 log = logging.getLogger(__name__)

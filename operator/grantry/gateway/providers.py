@@ -11,7 +11,7 @@ from grantry.gateway.apis.base import Api, Vendor
 from grantry.gateway.apis.messages import MESSAGES
 from grantry.gateway.errors import RefusalError
 from grantry.gateway.turns import Turns
-from grantry.gateway.upstream import Upstream
+from grantry.http.upstream import Upstream
 from grantry.money.tariffs import Tariff, UnpricedModelError, tariff_for
 
 KEYS = Path("/etc/grantry/keys")

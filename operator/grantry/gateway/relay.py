@@ -13,7 +13,8 @@ from grantry.gateway.errors import RefusalError
 from grantry.gateway.providers import Provider
 from grantry.gateway.questions import Question
 from grantry.gateway.redaction import redact
-from grantry.gateway.upstream import BrokenOffError, Connection, NotSentError
+from grantry.http.connection import BrokenOffError, Connection
+from grantry.http.upstream import NotSentError
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ class Relay:
     async def run(self, path: str, body: list[bytes]) -> web.StreamResponse:
         headers = self.provider.headers(self.question.api, self.request)
         try:
-            with await self.provider.upstream.post(path, headers, body) as upstream:
+            with await self.provider.upstream.send("POST", path, headers, body) as upstream:
                 self.billable = True
                 del body  # a stream may stay open for long
                 await upstream.started()

@@ -1,6 +1,7 @@
 """How pods find the two doors out of a run, and what their tokens open."""
 
 import hashlib
+from datetime import timedelta
 from typing import Literal
 
 # Run pods have no DNS: these names are host aliases for the Services' cluster addresses.
@@ -12,6 +13,7 @@ PROXY_PORT = 3128
 HEALTH_PORT = 9090  # /healthz and /metrics of each of Grantry's servers; closed to runs
 
 GATEWAY_URL = f"http://{GATEWAY_HOST}:{GATEWAY_PORT}"
+LONGEST_CALL = timedelta(hours=1)  # of a model
 
 Scope = Literal[
     "deliberation",  # the controller, for investigators and judges: spends

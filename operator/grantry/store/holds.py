@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 
 import asyncpg
 
+from grantry.protocol.doors import LONGEST_CALL
 from grantry.store.database import UNAVAILABLE, Connection, Pool
 from grantry.store.transcripts import Entry, Link
 
 HEARTBEAT = timedelta(seconds=4)  # after five are missed, the schema's `abandoned` is true
-LONGEST_CALL = timedelta(hours=1)
 
 # The controller makes the schema, and a gateway may start before it has.
 NO_LEDGER = (*UNAVAILABLE, asyncpg.UndefinedTableError, asyncpg.UndefinedFunctionError)

@@ -15,7 +15,8 @@ FINISH = [("finish", {"title": "Pebbles", "abstract": "They sort.", "outcome": "
 
 async def search(world, kind, token="run-sandbox", **body):
     client = await world.client(token)
-    return json.loads(await client.request("POST", f"/v1/search/{kind}", json.dumps({"query": "q"} | body)))
+    asked = json.dumps({"query": "q"} | body).encode()
+    return json.loads(await client.request("POST", f"/v1/search/{kind}", asked))
 
 
 async def refusal(world, kind, **body):

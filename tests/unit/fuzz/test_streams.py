@@ -17,7 +17,7 @@ from grantry.gateway.apis.chat import CHAT
 from grantry.gateway.apis.messages import MESSAGES
 from grantry.gateway.apis.responses import RESPONSES
 from grantry.gateway.relay import Relay
-from grantry.gateway.upstream import BrokenOffError, Connection
+from grantry.http.connection import BrokenOffError, Connection
 from grantry.pod.runner import wire
 from grantry.protocol.transcript import answer_in
 from tests.support.fuzzing import CUTS, damaged, fuzzed, json_of, split

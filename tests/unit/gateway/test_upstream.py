@@ -8,8 +8,9 @@ import subprocess
 import pytest
 from yarl import URL
 
-from grantry.gateway import upstream
-from grantry.gateway.upstream import BrokenOffError, NotSentError, Upstream
+from grantry.http import upstream
+from grantry.http.connection import BrokenOffError
+from grantry.http.upstream import NotSentError, Upstream
 
 OK = b"HTTP/1.1 200 OK\r\n"
 SIZED = OK + b"Content-Length: 5\r\n\r\nhello"
@@ -45,7 +46,7 @@ async def served(answer, *, hang_up=False, tls=None, piece=7):
 
 
 async def fetch(client):
-    with await client.post("messages", {"X": "y"}, [b"{", b"}"]) as reply:
+    with await client.send("POST", "messages", {"X": "y"}, [b"{", b"}"]) as reply:
         await reply.started()
         return reply.status, await reply.read_all()
 
@@ -81,7 +82,7 @@ async def test_a_connection_is_not_reused_once_closed_idle_or_left_half_read(mon
         await asyncio.sleep(0.05)
         assert await fetch(client) == (200, b"hello")
     async with served(SIZED) as (client, connections):
-        with await client.post("messages", {}, [b"{}"]) as reply:
+        with await client.send("POST", "messages", {}, [b"{}"]) as reply:
             await reply.started()
         monkeypatch.setattr(upstream, "IDLE_SECONDS", 0)
         assert [await fetch(client), await fetch(client)] == [(200, b"hello")] * 2
@@ -91,7 +92,7 @@ async def test_a_connection_is_not_reused_once_closed_idle_or_left_half_read(mon
 async def test_an_answer_that_is_not_being_read_is_not_buffered():
     size = 2**24
     async with served(OK + b"Content-Length: %d\r\n\r\n" % size + bytes(size), piece=2**16) as (client, _):
-        with await client.post("messages", {}, [b"{}"]) as reply:
+        with await client.send("POST", "messages", {}, [b"{}"]) as reply:
             await asyncio.sleep(0.1)
             assert len(first := await reply.read()) < 2**20
             assert len(first + await reply.read_all()) == size
