@@ -63,6 +63,8 @@ def schema(resource: type[Resource]) -> Schema:
     status = inlined(resource, _without_default)["properties"]["status"]
     # To kstatus an object with no status looks healthy, so a new one starts out of date.
     status |= {"description": "What the controller last saw.", "default": {"observedGeneration": -1}}
+    # The controller writes a status whole. Tracking who owns each field would double what a write costs.
+    status["x-kubernetes-map-type"] = "atomic"
     root = {
         "description": source["description"],
         "type": "object",

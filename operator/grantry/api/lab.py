@@ -1,6 +1,6 @@
 from typing import Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from grantry.api.fields import Model, Name, ShortName, Text, keyed_by
 from grantry.api.resource import MESSAGE, PHASE, REASON, Column, Printed, Resource, Status
@@ -9,6 +9,9 @@ MAX_INVESTIGATORS = 1000
 
 
 class Investigator(Model):
+    # One entry in managedFields for each, in place of six: a Lab may have a thousand.
+    model_config = ConfigDict(json_schema_extra={"x-kubernetes-map-type": "atomic"})
+
     name: ShortName
     """A stable identity, unique in the lab."""
     role: Literal["Maverick", "Follower", "Skeptic"]

@@ -478,3 +478,4 @@ spec:
             description: What the controller last saw.
             default:
               observedGeneration: -1
+            x-kubernetes-map-type: atomic

@@ -418,6 +418,7 @@ spec:
             description: What the controller last saw.
             default:
               observedGeneration: -1
+            x-kubernetes-map-type: atomic
         x-kubernetes-validations:
         - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Pending''] || (has(self.spec.city) ? has(oldSelf.spec.city)
             && self.spec.city == oldSelf.spec.city : !has(oldSelf.spec.city))'

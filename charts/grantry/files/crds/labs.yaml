@@ -106,6 +106,7 @@ spec:
                   - name
                   - role
                   type: object
+                  x-kubernetes-map-type: atomic
                 maxItems: 1000
                 minItems: 1
                 type: array
@@ -226,3 +227,4 @@ spec:
             description: What the controller last saw.
             default:
               observedGeneration: -1
+            x-kubernetes-map-type: atomic

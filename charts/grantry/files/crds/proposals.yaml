@@ -336,6 +336,7 @@ spec:
             description: What the controller last saw.
             default:
               observedGeneration: -1
+            x-kubernetes-map-type: atomic
         x-kubernetes-validations:
         - rule: '!has(oldSelf.status.phase) || oldSelf.status.phase in [''Submitted'', ''Declined''] || (has(self.spec.decision)
             ? has(oldSelf.spec.decision) && self.spec.decision == oldSelf.spec.decision : !has(oldSelf.spec.decision))'

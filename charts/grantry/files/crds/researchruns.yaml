@@ -365,6 +365,7 @@ spec:
             description: What the controller last saw.
             default:
               observedGeneration: -1
+            x-kubernetes-map-type: atomic
         x-kubernetes-validations:
         - rule: '(has(self.spec.grant) ? has(oldSelf.spec.grant) && self.spec.grant == oldSelf.spec.grant : !has(oldSelf.spec.grant))'
           message: cannot change once the run is made
