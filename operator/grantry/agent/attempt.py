@@ -5,7 +5,6 @@ import logging
 from contextlib import suppress
 from pathlib import Path
 
-from grantry.agent.builtin.lead import BuiltinAgent
 from grantry.agent.clock import Clock
 from grantry.agent.external import run_external
 from grantry.agent.file_changes import ChangeTracker
@@ -52,6 +51,8 @@ async def attempt(
     heartbeat = asyncio.create_task(report_gpus(gateway, sandbox)) if brief.gpus else None
     try:
         if brief.agent.type == "Builtin":
+            from grantry.agent.builtin.lead import BuiltinAgent  # it would slow every other agent's start
+
             conclusion = await BuiltinAgent(gateway, brief, task, recorder, timing, clock).run()
         else:
             conclusion = await run_external(gateway.url, brief, prompt, recorder, sandbox)

@@ -27,6 +27,7 @@ Cause = Literal[
     "TaskFault",
 ]
 
+_GATEKEEPERS = (containers.GATE, containers.MAIN)
 _NO_IMAGE = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName")
 _NO_CONTAINER = ("CreateContainerConfigError", "CreateContainerError")
 # A node that has said nothing this long after a pod's deadline, or its deletion, is taken to be dead.
@@ -139,7 +140,7 @@ class PodView:
                 each.get("lastState", {}).get("terminated", {}),
             ):
                 message = ended.get("message", "").strip()
-                if ended.get("exitCode") == containers.EXIT_NOT_ISOLATED and each["name"] == containers.GATE:
+                if ended.get("exitCode") == containers.EXIT_NOT_ISOLATED and each["name"] in _GATEKEEPERS:
                     return Trouble("NotIsolated", message)
                 if ended.get("exitCode") == containers.EXIT_TASK_FAULT:
                     return Trouble("TaskFault", message)
@@ -193,6 +194,13 @@ class PodView:
                 return Trouble("Overloaded" if runs_the_work else "Crashed", f"{each['name']}: {message}")
         return Trouble("Crashed", "The pod failed.")
 
+    def _kept_out(self, cause: Cause) -> bool:
+        """Whether the platform never let the work start. It then bears the pod's time."""
+        if cause == "Crashed":
+            gate, main = (self._state(name).get("terminated", {}).get("exitCode") for name in _GATEKEEPERS)
+            return bool(gate or main == containers.EXIT_NO_GATEWAY)
+        return cause == "NotIsolated" or (cause == "ImageUnavailable" and not self.reached_main)
+
     def given_up_at(self, allowed: int) -> datetime | None:
         deadline = self.started_at and self.started_at + timedelta(seconds=allowed)
         due = min(
@@ -207,11 +215,7 @@ class PodView:
             return None
         trouble = self._trouble()
         ending = Ending(cause=trouble.cause, message=trouble.message, reached_main=self.reached_main)
-        gate = self._state(containers.GATE)
-        turned_back = trouble.cause == "Crashed" and gate.get("terminated", {}).get("exitCode")
-        kept_out = turned_back or trouble.cause in ("ImageUnavailable", "NotIsolated")
-        # The platform bears the time of a pod that it never let start.
-        if self.started_at and (self.reached_main or not kept_out):
+        if self.started_at and not self._kept_out(trouble.cause):
             elapsed = int((self._finished_at(now) - self.started_at).total_seconds())
             ending.seconds = min(max(elapsed, 1), allowed)
             began, ended = self._span(containers.SETUP)

@@ -7,17 +7,17 @@ from grantry.manifests.containers import (
     claim_volume,
     copy_container,
     dataset_mounts,
-    dataset_volumes,
-    gate,
     mount,
     our_container,
     task_container,
+    task_volumes,
     token_variable,
+    tools_mount,
     variables,
 )
 from grantry.manifests.launch import Launch
 from grantry.protocol import mounts as paths
-from grantry.protocol.containers import MAIN, SANDBOX, SETUP
+from grantry.protocol.containers import GATE, MAIN, SANDBOX, SETUP
 from grantry.protocol.doors import GATEWAY_HOST, GATEWAY_URL, PROXY_HOST, PROXY_PORT
 from grantry.protocol.json import Json
 
@@ -28,13 +28,14 @@ _CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_
 def agent_pod(launch: Launch) -> PodParts:
     environment = launch.snapshot.environment
     image = environment.image or launch.settings.images.sandbox
-    volumes = [claim_volume(_RUN, launch.claim), *dataset_volumes(launch)]
-    gate_mounts = [mount(_RUN, paths.VOLUME)]
+    volumes = [claim_volume(_RUN, launch.claim), *task_volumes(launch)]
+    gate_mounts = [tools_mount(), mount(_RUN, paths.VOLUME)]
     if launch.earlier_claim:
         volumes.append(claim_volume(_EARLIER, launch.earlier_claim, read_only=True))
         gate_mounts.append(mount(_EARLIER, paths.EARLIER_VOLUME, read_only=True))
 
-    init = [gate(launch, "grantry.agent.gate", mounts=gate_mounts), *_files_from_image(launch, image)]
+    gate = our_container(launch, GATE, "grantry.agent.gate", mounts=gate_mounts)
+    init = [gate, *_files_from_image(launch, image)]
     if launch.needs_setup and environment.setup:
         step = ["step", "--name=The setup", f"--seconds={seconds(environment.setup_timeout)}", "--shell"]
         init.append(_in_sandbox(launch, SETUP, image, [*step, "--", environment.setup]))
@@ -44,6 +45,7 @@ def agent_pod(launch: Launch) -> PodParts:
     init.append(sandbox | {"restartPolicy": "Always", "terminationMessagePolicy": "File"})
 
     watched = [
+        tools_mount(),
         mount(_RUN, paths.WORKSPACE, folder=paths.VOLUME_WORKSPACE, read_only=True),
         mount(_RUN, paths.STATE, folder=paths.VOLUME_STATE),
     ]
@@ -56,11 +58,10 @@ def _files_from_image(launch: Launch, task_image: str) -> list[Json]:
     if not files or not files.path or launch.plan.resume_from is not None:
         return []
     incoming = mount(_RUN, f"{paths.TOOLS}-incoming", folder=paths.VOLUME_INCOMING)
+    whole = [tools_mount(), mount(_RUN, paths.VOLUME)]
     return [
         copy_container(launch, "files", files.image or task_image, files.path, incoming),
-        our_container(
-            launch, "workspace", "grantry.agent.gate", "copied", mounts=[mount(_RUN, paths.VOLUME)]
-        ),
+        our_container(launch, "workspace", "grantry.agent.gate", "copied", mounts=whole),
     ]
 
 

@@ -7,19 +7,19 @@ from grantry.manifests.containers import (
     claim_volume,
     copy_container,
     dataset_mounts,
-    dataset_volumes,
-    gate,
     mount,
     our_container,
     planned_resources,
     task_container,
+    task_volumes,
+    tools_mount,
     variables,
 )
 from grantry.manifests.launch import OUR_SCRATCH, Launch
 from grantry.protocol import mounts as paths
 from grantry.protocol import scratch
 from grantry.protocol.checks import time_to_work
-from grantry.protocol.containers import GRADE, MAIN, PREPARE
+from grantry.protocol.containers import GATE, GRADE, MAIN, PREPARE
 from grantry.protocol.json import Json
 
 _RUN, _SCRATCH = "run", "scratch"
@@ -27,18 +27,19 @@ _RUN, _SCRATCH = "run", "scratch"
 
 def inspector_pod(launch: Launch) -> PodParts:
     workspace = mount(_RUN, paths.WORKSPACE, folder=paths.VOLUME_WORKSPACE, read_only=True)
-    return _reading_pod(launch, "grantry.inspector", workspace)
+    return _reading_pod(launch, workspace, "grantry.inspector")
 
 
 def grader_pod(launch: Launch) -> PodParts:
+    run = mount(_RUN, paths.VOLUME, read_only=True)
     if not launch.snapshot.task:
-        return _reading_pod(launch, "grantry.grader", mount(_RUN, paths.VOLUME, read_only=True))
+        return _reading_pod(launch, run, "grantry.grader", "open-ended")
     grader = launch.snapshot.task.grader
     task_image = launch.snapshot.environment.image or launch.settings.images.sandbox
     grader_image = grader.image or task_image
     whole = mount(_SCRATCH, scratch.SCRATCH)
 
-    steps = []
+    steps = [our_container(launch, GATE, "grantry.grader", "gate", mounts=[tools_mount(), run, whole])]
     if grader.files and grader.files.path:
         destination = mount(_SCRATCH, f"{paths.TOOLS}-incoming", folder=scratch.GRADER)
         image = grader.files.image or grader_image
@@ -46,29 +47,27 @@ def grader_pod(launch: Launch) -> PodParts:
     if grader.prepare:
         steps.append(_prepare(launch, grader, task_image))
     if scratch.has_steps(grader):
-        steps.append(our_container(launch, "seal", "grantry.grader.stages", "seal", mounts=[whole]))
+        steps.append(our_container(launch, "seal", "grantry.grader", "seal", mounts=[whole]))
 
-    run = mount(_RUN, paths.VOLUME, read_only=True)
     return PodParts(
-        [
-            gate(launch, "grantry.grader.stages", mounts=[run, whole]),
-            *steps,
-            _grade(launch, grader, grader_image),
-        ],
-        our_container(launch, MAIN, "grantry.grader", mounts=[whole]),
+        [*steps, _grade(launch, grader, grader_image)],
+        our_container(launch, MAIN, "grantry.grader", "conclude", mounts=[whole]),
         [
             claim_volume(_RUN, launch.claim, read_only=True),
             {"name": _SCRATCH, "emptyDir": {}},
-            *dataset_volumes(launch),
+            *task_volumes(launch),
         ],
     )
 
 
-def _reading_pod(launch: Launch, module: str, files: Json) -> PodParts:
-    """One container of ours, which reads the record and the run's files with what the stage paid for."""
+def _reading_pod(launch: Launch, files: Json, *program: str) -> PodParts:
+    """One container of ours, which reads the record and the run's files with what the stage paid for.
+
+    It checks its own confinement: a gate before it would cost the node more than its work does.
+    """
     resources = planned_resources(launch, OUR_SCRATCH, gpus=False)
-    main = our_container(launch, MAIN, module, mounts=[files]) | {"resources": resources}
-    return PodParts([gate(launch)], main, [claim_volume(_RUN, launch.claim, read_only=True)])
+    main = our_container(launch, MAIN, *program, mounts=[files]) | {"resources": resources}
+    return PodParts([], main, [claim_volume(_RUN, launch.claim, read_only=True)])
 
 
 def _prepare(launch: Launch, grader: Grader, image: str) -> Json:

@@ -14,16 +14,15 @@ from grantry.manifests.launch import (
     dataset_claim,
 )
 from grantry.protocol import mounts as paths
-from grantry.protocol.containers import EXIT_TASK_FAULT, GATE
+from grantry.protocol.containers import EXIT_TASK_FAULT
 from grantry.protocol.json import Json
 
-TOOLS_VOLUME = "tools"  # every pod has it, and every container mounts it
-SHARED_MEMORY_VOLUME = "shm"  # every pod has it, and the task's containers mount it
+_TOOLS, _SHARED_MEMORY = "tools", "shm"
 COMMAND_PREFIX = "GRANTRY_SET_"  # the runner strips it, so these variables reach commands but not the runner
 
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMEXPR_NUM_THREADS")
-# Our programs in a run's pod speak no TLS and have no plugins. Looking for either slows every start.
-_QUICK_START = {"SSL_CERT_FILE": "/dev/null", "PYDANTIC_DISABLE_PLUGINS": "1"}
+# Our programs have no plugins, and looking for them slows every start.
+_QUICK_START = {"PYDANTIC_DISABLE_PLUGINS": "1"}
 _FAIL = f'fail() {{ echo "$1"; echo "$1" >/dev/termination-log; exit {EXIT_TASK_FAULT}; }}'
 # An image's PATH may name folders that commands can write, and the runner starts again after an OOM.
 _START_RUNNER = f"""{_FAIL}
@@ -76,9 +75,20 @@ def claim_volume(name: str, claim: str, *, read_only: bool = False) -> Json:
     return {"name": name, "persistentVolumeClaim": {"claimName": claim, "readOnly": read_only}}
 
 
-def dataset_volumes(launch: Launch) -> list[Json]:
+def tools_mount(*, read_only: bool = False) -> Json:
+    return mount(_TOOLS, paths.TOOLS, read_only=read_only)
+
+
+def task_volumes(launch: Launch) -> list[Json]:
+    """What a pod needs if it has a `task_container`."""
+    # Shared memory outlives a container and counts as its memory: if it could fill, none could restart.
+    shared_memory = {"medium": "Memory", "sizeLimit": str(launch.pod.memory // 2)}
     claims = map(dataset_claim, launch.snapshot.environment.datasets)
-    return [claim_volume(claim, claim, read_only=True) for claim in claims]
+    return [
+        {"name": _TOOLS, "emptyDir": {}},
+        {"name": _SHARED_MEMORY, "emptyDir": shared_memory},
+        *(claim_volume(claim, claim, read_only=True) for claim in claims),
+    ]
 
 
 def dataset_mounts(launch: Launch) -> list[Json]:
@@ -138,20 +148,11 @@ def our_program(
     return container | {"imagePullPolicy": settings.images.pull_policy}
 
 
-def our_container(
-    launch: Launch, name: str, module: str, *arguments: str, mounts: Sequence[Json] = ()
-) -> Json:
+def our_container(launch: Launch, name: str, *arguments: str, mounts: list[Json]) -> Json:
     """One of our programs, with the stage's token."""
     times = {paths.POD_SECONDS_VARIABLE: launch.seconds, paths.WORK_SECONDS_VARIABLE: launch.work_seconds}
     env = [token_variable(launch, paths.TOKEN_VARIABLE, launch.stage), *variables(times)]
-    return our_program(
-        launch.settings, name, [module, *arguments], env, [mount(TOOLS_VOLUME, paths.TOOLS), *mounts]
-    )
-
-
-def gate(launch: Launch, module: str = "grantry.pod.gate", *, mounts: Sequence[Json] = ()) -> Json:
-    """The first container. A `module` of the stage's own must begin with `pod.gate.pass_gate()`."""
-    return our_container(launch, GATE, module, mounts=mounts)
+    return our_program(launch.settings, name, arguments, env, mounts)
 
 
 def task_container(
@@ -175,7 +176,7 @@ def task_container(
         image,
         ["/bin/sh", "-c", _START_RUNNER, image, *runner_arguments],
         [*(variable for variable in standard if variable["name"] not in given), *env],
-        [mount(TOOLS_VOLUME, paths.TOOLS, read_only=True), mount(SHARED_MEMORY_VOLUME, "/dev/shm"), *mounts],
+        [tools_mount(read_only=True), mount(_SHARED_MEMORY, "/dev/shm"), *mounts],
         planned_resources(launch, disk or launch.plan.disk),
     ) | _pull_policy(launch, image)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from grantry.api.settings import Settings
 from grantry.manifests.agent_pod import agent_pod
 from grantry.manifests.check_pods import grader_pod, inspector_pod
-from grantry.manifests.containers import SHARED_MEMORY_VOLUME, TOOLS_VOLUME, PodParts
+from grantry.manifests.containers import PodParts
 from grantry.manifests.launch import Launch
 from grantry.manifests.names import FINALIZER
 from grantry.protocol.doors import GATEWAY_HOST, PROXY_HOST
@@ -64,18 +64,12 @@ def job(launch: Launch) -> Json:
     parts, doors = _PODS[launch.stage](launch), {GATEWAY_HOST: launch.gateway_address}
     if launch.stage == "agent" and launch.proxy_address:
         doors[PROXY_HOST] = launch.proxy_address
-    # Shared memory outlives a container and counts as its memory: if it could fill, none could restart.
-    shared_memory = {"medium": "Memory", "sizeLimit": str(launch.pod.memory // 2)}
     pod = {
         "activeDeadlineSeconds": launch.seconds,
         "hostAliases": [{"ip": address, "hostnames": [host]} for host, address in doors.items()],
         "initContainers": parts.init,
         "containers": [parts.main],
-        "volumes": [
-            {"name": TOOLS_VOLUME, "emptyDir": {}},
-            {"name": SHARED_MEMORY_VOLUME, "emptyDir": shared_memory},
-            *parts.volumes,
-        ],
+        "volumes": parts.volumes,
         "nodeSelector": launch.pod.node_selector,
         "tolerations": launch.pod.tolerations,
     }

@@ -7,7 +7,7 @@ import socket
 import time
 from pathlib import Path
 
-from grantry.pod.program import NotIsolatedError, PodError, run_program
+from grantry.pod.program import NoGatewayError, NotIsolatedError
 from grantry.pod.runner.clock import mark_start
 from grantry.protocol.doors import CANARY_PORT, GATEWAY_HOST, GATEWAY_PORT
 from grantry.protocol.mounts import RUNNER, TOOLS
@@ -52,7 +52,9 @@ def wait_until_confined(
             time.sleep(0.02)
             continue
         elif waited >= gateway_patience:
-            raise PodError(f"The gateway did not answer at {gateway[0]}:{gateway[1]} for {waited:.0f}s.")
+            raise NoGatewayError(
+                f"The gateway did not answer at {gateway[0]}:{gateway[1]} for {waited:.0f}s."
+            )
         rounds = 0
         time.sleep(0.2)
 
@@ -66,10 +68,7 @@ def install_runner(folder: Path) -> None:
 
 
 async def pass_gate() -> None:
+    """For a pod in which an image of the task's follows."""
     mark_start(Path(TOOLS))
     await asyncio.to_thread(wait_until_confined)
     install_runner(Path(RUNNER))
-
-
-if __name__ == "__main__":
-    run_program(pass_gate())

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from grantry.protocol.containers import EXIT_NOT_ISOLATED, EXIT_TASK_FAULT
+from grantry.protocol.containers import EXIT_NO_GATEWAY, EXIT_NOT_ISOLATED, EXIT_TASK_FAULT
 
 TERMINATION_LOG = Path("/dev/termination-log")
 
@@ -23,6 +23,10 @@ class PodError(Exception):
 
 class NotIsolatedError(PodError):
     exit_code = EXIT_NOT_ISOLATED
+
+
+class NoGatewayError(PodError):
+    exit_code = EXIT_NO_GATEWAY
 
 
 class TaskFaultError(PodError):

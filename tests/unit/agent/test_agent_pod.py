@@ -19,7 +19,7 @@ GPUS = {"gpus": 2, "gpu_resource": "nvidia.com/gpu", "node_selector": {"gpu": "h
 
 def pod_of(launch):
     spec = job(launch)["spec"]["template"]["spec"]
-    return spec, {each["name"]: each for each in spec["initContainers"] + spec["containers"]}
+    return spec, {each["name"]: each for each in spec.get("initContainers", []) + spec["containers"]}
 
 
 def fullest(setup="make", agent=None, **changes):

@@ -19,7 +19,7 @@ def containers(stage="grader", **changes):
     work = snapshot(**{"task": task(grader=GRADER), "environment": environment} | changes)
     gpus = plan({"gpus": 1, "gpu_resource": "nvidia.com/gpu"})
     spec = job(launch(stage=stage, snapshot=work, plan=gpus))["spec"]["template"]["spec"]
-    return {each["name"]: each for each in spec["initContainers"] + spec["containers"]}
+    return {each["name"]: each for each in spec.get("initContainers", []) + spec["containers"]}
 
 
 def folders(container):
@@ -58,6 +58,6 @@ def test_a_plain_grader_needs_three_containers():
 @pytest.mark.parametrize(("stage", "changes"), [("inspector", {}), ("grader", {"task": None})])
 def test_a_pod_that_reads_the_record_runs_nothing_of_the_tasks(stage, changes):
     pod = containers(stage, **changes)
-    assert list(pod) == ["gate", "main"]
+    assert list(pod) == ["main"]
     mounts = {(mount["name"], mount["readOnly"]) for each in pod.values() for mount in each["volumeMounts"]}
-    assert mounts == {("tools", False), ("run", True)}
+    assert mounts == {("run", True)}

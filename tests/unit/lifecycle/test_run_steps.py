@@ -94,6 +94,8 @@ EVICTION = [
         (pod("Running", GATE, container("main", 3)), "Disrupted", 600),  # its node died
         (pod("Failed", container("gate", 1, 21, 80)), "NotIsolated", 0),
         (pod("Failed", container("gate", 1, 21, 1)), "Crashed", 0),
+        (pod("Failed", container("main", 1, 21, 80)), "NotIsolated", 0),  # a pod that is its own gate
+        (pod("Failed", container("main", 1, 61, 82)), "Crashed", 0),
         (pod("Failed", GATE, container("sandbox", waiting="ImagePullBackOff")), "ImageUnavailable", 0),
         (pod("Failed", GATE, container("main", 3, 598), reason="DeadlineExceeded"), "Deadline", 598),
         (pod("Failed", GATE, container("sandbox", 3, 3, 128, reason="StartError")), "TaskFault", 3),

@@ -31,7 +31,7 @@ def test_a_canary_that_keeps_answering_means_no_enforcement(ports):
 
 def test_silence_from_both_proves_nothing(ports):
     code, message = failure(*ports)
-    assert code == 1 and "gateway did not answer" in message
+    assert code == 82 and "gateway did not answer" in message
 
 
 def test_a_policy_that_arrives_late_is_waited_for(ports):
