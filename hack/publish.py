@@ -42,10 +42,7 @@ def _builder() -> str:
 
 
 def _build_flags(name: str, reference: str, arguments: dict[str, str]) -> list[str]:
-    flags = [f"--build-arg={key}={value}" for key, value in arguments.items()]
-    if bundle := os.environ.get("PIP_CERT") or os.environ.get("SSL_CERT_FILE"):
-        flags.append(f"--secret=id=ca,src={bundle}")
-    return [f"--file={IMAGES[name].containerfile}", f"--tag={reference}", *flags, "."]
+    return [f"--file={IMAGES[name].containerfile}", f"--tag={reference}", *images.build_flags(arguments), "."]
 
 
 def main() -> None:

@@ -21,12 +21,7 @@ def install(*layers: Object, wait: bool = True) -> None:
         # An interrupted helm leaves a pending revision, which would block every later one.
         pending = f"owner=helm,name={RELEASE},status in (pending-install,pending-upgrade,pending-rollback)"
         kubectl("delete", "secrets", "--namespace", NAMESPACE, "--selector", pending)
-        flags = [
-            "--namespace",
-            NAMESPACE,
-            "--create-namespace",
-            "--force-conflicts",
-        ]
+        flags = ["--namespace", NAMESPACE, "--create-namespace", "--force-conflicts"]
         flags += ["--wait", "--timeout=3m"] if wait else []
         for number, layer in enumerate(layers):
             file = Path(folder, f"{number}.json")

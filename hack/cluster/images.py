@@ -71,6 +71,14 @@ def content_tag(files: dict[str, bytes], arguments: dict[str, str]) -> str:
     return "h" + hashlib.sha256(repr((files, arguments)).encode()).hexdigest()[:12]
 
 
+def build_flags(arguments: dict[str, str]) -> list[str]:
+    """For Docker and buildah alike. pip in the image trusts the certificates that it does outside."""
+    flags = [f"--build-arg={key}={value}" for key, value in arguments.items()]
+    if bundle := os.environ.get("PIP_CERT") or os.environ.get("SSL_CERT_FILE"):
+        flags.append(f"--secret=id=ca,src={bundle}")
+    return flags
+
+
 def provide_one(name: str, image: Image, base: Future[str] | None = None) -> str:
     builder = kind if lifecycle.uses_kind() else buildah
     arguments = image.arguments | ({"BASE": base.result()} if base else {})
@@ -86,10 +94,7 @@ def provide_one(name: str, image: Image, base: Future[str] | None = None) -> str
                 file.chmod(0o755 if file.is_dir() else 0o644)
             if image.prepare:
                 image.prepare(context)
-            flags = [f"--build-arg={key}={value}" for key, value in arguments.items()]
-            if bundle := os.environ.get("PIP_CERT") or os.environ.get("SSL_CERT_FILE"):
-                flags.append(f"--secret=id=ca,src={bundle}")
-            builder.build(context, image.containerfile, reference, flags)
+            builder.build(context, image.containerfile, reference, build_flags(arguments))
     builder.load(reference, alias=f"localhost/{name}:local")
     return reference
 

@@ -28,8 +28,8 @@ def is_up() -> bool:
     return kind.is_up() if uses_kind() else native.is_up()
 
 
-def start() -> bool:
-    """True if this call started the cluster, False if it was already up."""
+def start() -> None:
+    """Unless it is up already."""
     if reason := obstacle():
         raise HackError(f"This machine cannot run the cluster: {reason}.")
     backend = kind if uses_kind() else native
@@ -37,7 +37,7 @@ def start() -> bool:
         toolchain.install_conda("clients")
         backend.install()
         if is_up():
-            return False
+            return
         _remove()  # whatever a crash or a reboot left
         with step("Starting the cluster"):
             (STATE / "bin").mkdir(parents=True)
@@ -45,7 +45,6 @@ def start() -> bool:
                 (STATE / "bin" / client.name).symlink_to(client)
             backend.start()
             _advertise_gpus()
-    return True
 
 
 def stop() -> None:

@@ -24,7 +24,7 @@ datasets:
 runDefaults: {cpus: 1, memory: 1Gi, disk: 1Gi}
 cpuRequestRatio: 0.1
 # A request is also a share of a busy CPU, so these are not much below a run's.
-controller:  # a request is also a share of a busy CPU, and a starved controller loses its lease
+controller:  # starved, it would lose its Lease
   resources:
     requests: {cpu: 200m, memory: 64Mi}
 gateway: &small
