@@ -13,6 +13,23 @@ from hack.schemas.inlining import Schema, inlined
 
 SCHEMA_PATH = ROOT / "charts/grantry/values.schema.json"
 
+# What Helm lets through, the servers must be able to read: they would not start otherwise.
+_URL = r"^https?://([^/@\s]+@)?([-\w.]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?([/?]\S*)?$"
+_OCTET, _GROUP = "(25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])", "[0-9a-fA-F]{1,4}"
+_IPV4_NETWORK = rf"{_OCTET}(\.{_OCTET}){{3}}/(3[0-2]|[12]?[0-9])"
+_NAMESPACE = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+
+
+def _groups(most: int) -> str:
+    return f"({_GROUP}(:{_GROUP}){{0,{most - 1}}})?" if most else ""
+
+
+def _network_pattern() -> str:
+    """An IPv6 address has eight groups, or at most seven around a `::`."""
+    shortened = (f"{_groups(before)}::{_groups(7 - before)}" for before in range(8))
+    ipv6 = "|".join((f"{_GROUP}(:{_GROUP}){{7}}", *shortened))
+    return f"^({_IPV4_NETWORK}|({ipv6})/(12[0-8]|1[01][0-9]|[1-9]?[0-9]))$"
+
 
 class Part(Model):
     resources: dict[str, JsonValue] = {}
@@ -132,6 +149,10 @@ def values_schema() -> str:
     del values["installation"]  # the chart fills it in
     for key in ("models", "datasets"):  # their names become file names
         values[key]["propertyNames"] = {"pattern": "^[A-Za-z0-9][A-Za-z0-9._:-]{0,127}$"}
-    values["models"]["additionalProperties"]["properties"]["baseUrl"]["pattern"] = r"^https?://\S+$"
-    values["egress"]["properties"]["clusterNetworks"]["items"]["pattern"] = "^[0-9a-fA-F.:]+/[0-9]{1,3}$"
+    # A misspelt key here would cap nothing, or unfreeze nothing.
+    values["tenants"]["propertyNames"] = {"pattern": f"^{_NAMESPACE}$"}
+    values["acknowledgedSpending"]["propertyNames"] = {"pattern": f"^{_NAMESPACE}/[-a-z0-9.]+$"}
+    for service in (values["models"]["additionalProperties"], *values["search"]["properties"].values()):
+        service["properties"]["baseUrl"]["pattern"] = _URL
+    values["egress"]["properties"]["clusterNetworks"]["items"]["pattern"] = _network_pattern()
     return json.dumps({"$schema": "http://json-schema.org/draft-07/schema#"} | schema, indent=2) + "\n"

@@ -51,7 +51,7 @@ env:
   - name: POD_NAME
     valueFrom:
       fieldRef: {fieldPath: metadata.name}
-  {{- with and (eq (last .) "gateway") (first .).Values.tracing.headersSecret }}
+  {{- with and (eq (last .) "gateway") ((first .).Values.tracing).headersSecret }}
   - name: OTEL_EXPORTER_OTLP_HEADERS
     valueFrom:
       secretKeyRef: {{ toJson . }}

@@ -39,9 +39,9 @@ spec:
               {{- $files := dict
                 "ca/tls.crt" (dict "name" $caSecret "key" "tls.crt")
                 "ca/tls.key" (dict "name" $caSecret "key" "tls.key")
-                "extra-ca.crt" .Values.egress.extraCaSecret
-                "tokens/huggingFace" .Values.egress.huggingFace.tokenSecret
-                "tokens/kaggle" .Values.egress.kaggle.tokenSecret }}
+                "extra-ca.crt" (.Values.egress).extraCaSecret
+                "tokens/huggingFace" ((.Values.egress).huggingFace).tokenSecret
+                "tokens/kaggle" ((.Values.egress).kaggle).tokenSecret }}
               {{- range $file, $secret := $files }}
               {{- with $secret }}
               {{- include "grantry.secretFile" (list . $file) | nindent 14 }}

@@ -1,16 +1,23 @@
 """What the admin decides. The chart renders its values into this, as /etc/grantry/settings.json."""
 
-from pydantic import Field, IPvAnyNetwork, JsonValue
+from functools import partial
+from ipaddress import ip_network
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, IPvAnyNetwork, JsonValue
 
 from grantry.api.fields import Dollars, Duration, Model, Name, Size
 from grantry.api.work import Cpus
 
 SETTINGS_PATH = "/etc/grantry/settings.json"
 
+# Helm cannot tell that 10.1.2.3/8 has host bits set, so that must not stop a server from starting.
+Network = Annotated[IPvAnyNetwork, BeforeValidator(partial(ip_network, strict=False))]
+
 
 class SecretKey(Model):
-    name: str
-    key: str
+    name: str = Field(min_length=1)
+    key: str = Field(min_length=1)
 
 
 class TokenPrices(Model):
@@ -100,7 +107,7 @@ class DownloadService(Model):
 class EgressSettings(Model):
     private_hosts: list[Name] = []
     """The only hosts with private addresses that the proxy will reach."""
-    cluster_networks: list[IPvAnyNetwork] = []
+    cluster_networks: list[Network] = []
     """Public ranges that the cluster uses for itself, refused as private ones are."""
     hugging_face: DownloadService = DownloadService(hosts=["huggingface.co"])
     """Downloads from Hugging Face."""

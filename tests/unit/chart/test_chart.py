@@ -1,10 +1,14 @@
 import json
+import re
 
 import pytest
 import yaml
+from hypothesis import assume, example, given
+from hypothesis import strategies as st
+from pydantic import ValidationError
 
 from grantry.api.kinds import DEFINED, RESOURCES
-from grantry.api.settings import Settings
+from grantry.api.settings import EgressSettings, Settings
 from grantry.controller.hooks.credentials import passwords
 from grantry.manifests.names import NAMESPACE_PREFIX
 from grantry.protocol import doors
@@ -12,6 +16,7 @@ from hack.cluster.chart import CHART
 from hack.layout import ROOT
 from hack.schemas.values import SCHEMA_PATH
 from hack.shell import HackError
+from tests.support.fuzzing import fuzzed, made_of
 from tests.support.rendering import render
 
 MODEL = {"baseUrl": "https://models.example/v1", "model": "large"}
@@ -207,6 +212,27 @@ def test_parts_can_be_left_out_or_brought_along(tmp_path):
     assert settings(objects).installation.proxy_service is None
 
 
+def test_a_section_left_empty_takes_the_programs_defaults(tmp_path):
+    found = settings(render(tmp_path, {"tracing": None, "egress": None}))
+    assert (found.tracing, found.egress) == (Settings().tracing, Settings().egress)
+
+
+@fuzzed
+@example("34.1.2.3", 20)
+@example("2001:db8::", 32)
+@example("1:2:3:4::5:6:7:8", 64)
+@given(st.ip_addresses().map(str) | made_of("1", "25", "6", "0", "f", ".", ":", "::"), st.integers(0, 130))
+def test_helm_takes_the_networks_that_the_servers_can_read(address, length):
+    network = f"{address}/{length}"
+    assume("." not in address or ":" not in address)  # Helm refuses an IPv6 address with a dotted end
+    try:
+        readable = bool(EgressSettings(cluster_networks=[network]))
+    except ValidationError:
+        readable = False
+    field = json.loads(SCHEMA_PATH.read_text())["properties"]["egress"]["properties"]["clusterNetworks"]
+    assert bool(re.search(field["items"]["pattern"], network)) == readable
+
+
 @pytest.mark.parametrize(
     ("values", "message"),
     [
@@ -219,6 +245,11 @@ def test_parts_can_be_left_out_or_brought_along(tmp_path):
         ({"workspaceRetention": "a month"}, "/workspaceRetention"),
         ({"egress": {"privateHosts": ["https://mirror.example"]}}, "/egress/privateHosts/0"),
         ({"datasets": {"corpus": {"size": "1Gi"}}}, "datasets.corpus needs exactly one of"),
+        ({"models": {"default": MODEL | {"baseUrl": "http://host:port/v1"}}}, "/models/default/baseUrl"),
+        ({"search": {"semanticScholar": {"baseUrl": "papers.example"}}}, "/search/semanticScholar/baseUrl"),
+        ({"egress": {"clusterNetworks": ["1.2.3/24"]}}, "/egress/clusterNetworks/0"),
+        ({"tenants": {"Team-A": {"maxPool": 1}}}, "Team-A"),
+        ({"acknowledgedSpending": {"harbour": 1}}, "harbour"),
     ],
 )
 def test_a_bad_value_is_named(tmp_path, values, message):
