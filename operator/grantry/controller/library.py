@@ -12,13 +12,12 @@ async def enter(
     world: World, run: ResearchRun, account: Account, cleared: bool | None, status: RunStatus
 ) -> None:
     """For a run that has ended. Fills in what `status` says of the library."""
-    entry = await library.entry_of(world.db, account.city_id, account.id)
-    if not entry or entry.cleared != cleared:
+    if not await publishing.is_decided(world.db, account.id, cleared):
         grant = world.cache.grants.get(run.namespace, run.spec.grant)
         city = world.cache.cities.get(run.namespace, grant.spec.city) if grant else None
         at_once = city is not None and city.spec.conferences.every is None
         await publishing.decide(world.db, account.id, cleared, at_once=at_once)
-        entry = await library.entry_of(world.db, account.city_id, account.id)
+    entry = await library.entry_of(world.db, account.city_id, account.id)
     status.cleared = bool(cleared)
     if entry and (paper := status.paper):
         paper.name, paper.verification = entry.name, entry.verification

@@ -32,9 +32,7 @@ class Referrals:
             if visible:
                 (standing,) = await standing_of(world, self.city, applicant.lab, [applicant.investigator])
                 author = Author(applicant.lab, applicant.investigator, standing.reputation)
-            referral = Referral(
-                self.announcement, judge, submission.answer, cost, author, applicant.investigator
-            )
+            referral = Referral(self.announcement, judge, submission.answer, cost, author, applicant)
             found = await referral.put_to(client, model)
             return partial(
                 calls.save_review, world.db, self.call_id, submission.name, key, found.score, found.rationale

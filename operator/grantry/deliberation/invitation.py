@@ -11,9 +11,9 @@ from grantry.deliberation.messages import messages
 from grantry.deliberation.persona import persona
 from grantry.deliberation.questions import Announcement
 from grantry.deliberation.shapes import Shape, response_citing
+from grantry.deliberation.terms import Offer
 from grantry.lifecycle.calls import Invitee
 from grantry.llm.structured import ask
-from grantry.money.prices import PriceList
 from grantry.protocol.library import Listing
 from grantry.protocol.memory import Memory, Presentation
 from grantry.protocol.search import Hit
@@ -47,11 +47,7 @@ class Shelf:
 
 
 @dataclass(frozen=True)
-class Invitation:
-    call: Announcement
-    horizon: str
-    prices: PriceList
-    most: int  # that a proposal may cost
+class Invitation(Offer):
     terms: str  # how the call is decided, in our own words
     who: Invitee
     memory: Memory

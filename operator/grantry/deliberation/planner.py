@@ -7,11 +7,10 @@ from openai import AsyncOpenAI
 
 from grantry.api.proposal import Answer
 from grantry.deliberation.messages import messages
-from grantry.deliberation.questions import Announcement
 from grantry.deliberation.shapes import plan_for
+from grantry.deliberation.terms import Offer
 from grantry.lifecycle.calls import Invitee
 from grantry.llm.structured import ask
-from grantry.money.prices import PriceList
 from grantry.protocol.library import Listing
 
 ROUND = 20  # investigators
@@ -19,12 +18,8 @@ _PLAN_TOKENS = 24_000
 
 
 @dataclass(frozen=True)
-class Commission:
-    call: Announcement
-    horizon: str
-    prices: PriceList
-    most: int  # that one project may cost
-    left: int  # for all of them
+class Commission(Offer):
+    left: int  # for all the projects
     roster: Mapping[str, Invitee]
     assigned: list[str]  # the titles of earlier rounds' projects
     library: list[Listing]

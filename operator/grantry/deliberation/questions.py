@@ -1,9 +1,7 @@
 """What judges and papers' reviewers are shown. Whatever is not in these records cannot reach a prompt."""
 
 import hashlib
-import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from openai import AsyncOpenAI
 
@@ -13,12 +11,13 @@ from grantry.deliberation.messages import messages
 from grantry.deliberation.shapes import Appraisal, Assessment
 from grantry.llm.structured import ask
 from grantry.protocol.outcomes import Paper
+from grantry.society.awards import Applicant
+from grantry.society.blinding import masking
 
 _ASSESSMENT_TOKENS = 6_000  # reasoning models think inside this limit too
 _READ_IN_TRIAGE = 1000  # characters of the method, and of the prediction
 _READ_OF_A_PAPER = 40_000
 _EVIDENCE_READ = 40
-_WORD = re.compile(r"[0-9A-Za-z][-.0-9A-Za-z]*[0-9A-Za-z]")
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,10 @@ class Announcement:
     direction: str | None
     brief: str
     task: str | None  # its description only: never the hint or the reference
+
+    @property
+    def text(self) -> str:
+        return "\n".join(filter(None, (self.direction, self.brief, self.task)))
 
 
 @dataclass(frozen=True)
@@ -35,25 +38,11 @@ class Author:
     reputation: float
 
 
-def _masking(cited: Iterable[str], writer: str) -> Callable[[str], str]:
-    """A paper's name holds its author's, and authors mention their own, with or without citing them."""
-    masks = {name: f"paper-{at}" for at, name in enumerate(cited, start=1)}
-    longest_first = "|".join(map(re.escape, sorted(masks, key=len, reverse=True)))
-    names = re.compile(longest_first or "(?!)", re.IGNORECASE | re.ASCII)
-    own = re.compile(rf"-{re.escape(writer)}-([0-9a-z]+-)?[0-9]", re.IGNORECASE)  # CALL-WRITER-NUMBER
-
-    def mask(text: str) -> str:
-        text = names.sub(lambda found: masks[found[0].lower()], text)
-        return _WORD.sub(lambda found: "an-earlier-paper" if own.search(found[0]) else found[0], text)
-
-    return mask
-
-
-def _as_read(proposal: Answer, writer: str, length: int | None) -> Answer:
+def _as_read(call: Announcement, proposal: Answer, writer: Applicant, length: int | None) -> Answer:
     cited = (name for name in proposal.cites if name != proposal.verifies)  # that is another lab's
-    mask = _masking(cited, writer)
-    parts = {part: getattr(proposal, part) for part in ("title", "method", "prediction", "argument")}
-    shown = {part: mask(text)[:length] for part, text in parts.items() if text}
+    parts = proposal.model_dump(include={"title", "method", "prediction", "argument"}, exclude_none=True)
+    mask = masking(writer, cited, call.text, "\n".join(parts.values()))
+    shown = {part: mask(text)[:length] for part, text in parts.items()}
     return proposal.model_copy(update=shown | {"cites": list(map(mask, proposal.cites))})
 
 
@@ -64,11 +53,14 @@ class Referral:
     proposal: Answer
     cost: int
     author: Author | None  # only where reputation is Visible, and never in triage
-    writer: str  # the investigator, whose papers' names are kept from the judge
+    writer: Applicant  # whose names are kept out of the proposal
 
     async def put_to(self, client: AsyncOpenAI, model: str) -> Assessment:
         length = _READ_IN_TRIAGE if self.judge.name == TRIAGE else None
-        shown = replace(self, proposal=_as_read(self.proposal, self.writer, length), writer="")
+        shown = vars(self) | {
+            "proposal": _as_read(self.call, self.proposal, self.writer, length),
+            "writer": None,
+        }
         return await ask(client, model, messages("judge", shown), Assessment, max_tokens=_ASSESSMENT_TOKENS)
 
 
@@ -86,9 +78,9 @@ class Manuscript:
     paper: dict[str, object]
 
     @classmethod
-    def of(cls, call: Announcement, name: str, paper: Paper, writer: str) -> "Manuscript":
-        mask = _masking([name, *paper.cites], writer)
+    def of(cls, call: Announcement, name: str, paper: Paper, writer: Applicant) -> "Manuscript":
         body = paper.body[:_READ_OF_A_PAPER]
+        mask = masking(writer, [name, *paper.cites], call.text, f"{paper.title}\n{paper.abstract}\n{body}")
         shown: dict[str, object] = {
             "title": mask(paper.title),
             "abstract": mask(paper.abstract),

@@ -28,7 +28,7 @@ def concluded(
 
 
 def is_cleared(finish: Finish, ruling: Ruling | None) -> bool | None:
-    """None while nobody has decided: such a result neither counts nor costs its author anything."""
+    """None while nobody has decided, and for a run that failed."""
     if finish.phase == "Failed":
         return None
     if ruling:

@@ -64,7 +64,7 @@ class Listing(Model):
     def contributions(self) -> list[Contribution]:
         return contributions(
             Finding(
-                bool(self.cleared),
+                self.cleared,
                 self.improved,
                 self.outcome,
                 self.standing,

@@ -1,4 +1,4 @@
-"""An investigator's reputation: (wins + 1) / (wins + losses + 2), over the results decided on."""
+"""An investigator's reputation: (wins + 1) / (wins + losses + 2), over the results of its runs."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,9 +11,9 @@ REFUTATION_LOSSES = 2
 
 @dataclass(frozen=True)
 class Finding:
-    """A funded run whose result was cleared, or rejected by the mayor."""
+    """The result of a funded run that completed."""
 
-    cleared: bool
+    cleared: bool | None  # None while it waits for the mayor's ruling
     improved: bool | None = None  # by the grader; open-ended work has none
     outcome: PaperOutcome | None = None  # None without a paper
     standing: PaperStanding = "Unverified"
@@ -42,6 +42,8 @@ def _succeeded(finding: Finding, reward_negative: bool) -> bool:
 
 def tally(finding: Finding, *, reward_negative: bool) -> tuple[int, int]:
     """The wins and the losses that one result adds."""
+    if finding.cleared is None:
+        return 0, 1  # as for a failure, or an author could put one off by provoking a review
     if not finding.cleared:
         return 0, REJECTION_LOSSES
     if finding.standing == "Refuted":

@@ -1,6 +1,7 @@
 """What other labs' verifications make of a paper."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from grantry.api.run import PaperStanding, Verification
@@ -25,3 +26,16 @@ def standing(checks: Collection[Check]) -> PaperStanding:
     if len(verdicts) > 1:
         return "Disputed"
     return "Confirmed" if "Confirmed" in verdicts else "Refuted" if verdicts else "Unverified"
+
+
+def standing_among(paper: int, checks: Iterable[tuple[int, int, Check]]) -> PaperStanding:
+    """A check that stands Refuted counts for nothing.
+
+    `checks` are those of the paper, those of its checks and so on, each after its own number and its
+    subject's. A paper has a higher number than any that it checks.
+    """
+    counted: dict[int, list[Check]] = defaultdict(list)
+    for number, subject, check in sorted(checks, key=lambda each: each[0], reverse=True):
+        if standing(counted[number]) != "Refuted":
+            counted[subject].append(check)
+    return standing(counted[paper])

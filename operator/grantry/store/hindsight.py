@@ -4,6 +4,7 @@ from grantry.api.review import Rescore
 from grantry.protocol.measures import CallOutcome
 from grantry.protocol.outcomes import Paper
 from grantry.protocol.rescoring import Rescoring
+from grantry.society.awards import Applicant
 from grantry.store.ledger import Reader
 
 
@@ -32,12 +33,12 @@ async def reviewers(db: Reader, call_id: int) -> dict[int, str | None]:
     return {row["run_id"]: row["reviewer"] for row in rows}
 
 
-async def paper(db: Reader, run_id: int) -> tuple[str, Paper, str]:
+async def paper(db: Reader, run_id: int) -> tuple[str, Paper, Applicant]:
     """One that a call funded: its name, its text and its author."""
-    query = """select name, conclusion->'paper', investigator
+    query = """select name, conclusion->'paper', lab, investigator
                from papers join runs on account_id = run_id where run_id = $1"""
     (row,) = await db.fetch(query, run_id)
-    return row[0], Paper.model_validate(row[1]), row[2]
+    return row[0], Paper.model_validate(row[1]), Applicant(row[2], row[3])
 
 
 async def save_paper_review(db: Reader, run_id: int, reviewer: str, score: float, rationale: str) -> None:

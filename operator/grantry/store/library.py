@@ -209,14 +209,15 @@ async def entry_of(db: Reader, city_id: int, run_id: int) -> Listing | None:
 async def lab_record(
     db: Reader, namespace: str, city: str, lab: str, investigators: list[str]
 ) -> tuple[dict[str, int], dict[str, list[Finding]]]:
-    """By investigator: the credit won, and the results that were decided on."""
+    """By investigator: the credit won, and the results of the runs that did not fail."""
     rows = await db.fetch(
         """select p.investigator, (decision->>'cost')::bigint as cost, (
                   select jsonb_agg(jsonb_build_array(
                       papers.cleared, listing->'improved', listing->'outcome', standing,
                       listing->'verification', listing->'prediction_held'))
                   from runs join papers on run_id = account_id
-                  where grant_id = p.grant_id and papers.cleared is not null) as findings
+                  where grant_id = p.grant_id and decided_at is not null and ending->>'phase' = 'Completed'
+              ) as findings
            from proposals p join accounts call on call.id = call_id
                 join accounts city on city.id = call.parent_id
            where lab = $3 and investigator = any($4) and grant_id is not null

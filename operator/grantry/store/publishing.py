@@ -5,11 +5,12 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 import asyncpg
 
+from grantry.api.run import PaperStanding
 from grantry.lifecycle.runs import Finish
 from grantry.protocol.library import ABSTRACT_LISTED, is_benchmark
 from grantry.protocol.outcomes import Conclusion, Paper
 from grantry.protocol.plans import Snapshot
-from grantry.society.standing import Check, standing
+from grantry.society.standing import Check, standing_among
 from grantry.store.database import Connection
 from grantry.store.ledger import Reader
 
@@ -107,30 +108,55 @@ async def file(db: Connection, run_id: int) -> None:
     )
 
 
+async def _standing(db: Connection, run_id: int) -> PaperStanding:
+    """Only published verifications count, or a standing would give an unpublished result away.
+
+    Nor has a lab a say on its own paper at one remove, by refuting a refutation.
+    """
+    rows = await db.fetch(
+        """with recursive tree (run_id, labs) as (
+               select run_id, array[lab] from papers where run_id = $1
+               union all
+               select p.run_id, labs || lab from tree join papers p on verifies = tree.run_id
+               where visible(p, city_id, null) and array_position(labs, lab) is null
+           )
+           select run_id, verifies, listing->>'verification', p.call_id, s.paper is not null
+           from tree join papers p using (run_id)
+                left join settling_calls s on (s.paper, s.call_id) = (verifies, p.call_id)
+           where run_id <> $1""",
+        run_id,
+    )
+    return standing_among(run_id, [(number, subject, Check(*check)) for number, subject, *check in rows])
+
+
 async def _weigh_again(db: Connection, subjects: Collection[int | None]) -> None:
-    """Only published verifications count, or a standing would give an unpublished result away."""
-    for subject in filter(None, set(subjects)):
-        rows = await db.fetch(
-            """select listing->>'verification', p.call_id, s.paper is not null
-               from papers p left join settling_calls s on (s.paper, s.call_id) = (verifies, p.call_id)
-               where verifies = $1 and visible(p, city_id, null) and listing->>'verification' is not null""",
-            subject,
-        )
-        await db.execute(
-            "update papers set standing = $2, changed = true where run_id = $1 and standing <> $2",
-            subject,
-            standing([Check(*row) for row in rows]),
-        )
+    """These papers, those that they verify, and so on."""
+    rows = await db.fetch(
+        """with recursive line (id) as (
+               select unnest($1::bigint[]) union select verifies from line join papers on run_id = id
+           ) select id from line where id is not null""",
+        list(subjects),
+    )
+    for (run_id,) in rows:
+        query = "update papers set standing = $2, changed = true where run_id = $1 and standing <> $2"
+        await db.execute(query, run_id, await _standing(db, run_id))
+
+
+async def is_decided(db: Reader, run_id: int, cleared: bool | None) -> bool:
+    query = """select decided_at is not null and p.cleared is not distinct from $2
+               from runs join papers p on run_id = account_id where run_id = $1"""
+    return bool(await db.fetchval(query, run_id, cleared))
 
 
 async def decide(db: Reader, run_id: int, cleared: bool | None, *, at_once: bool) -> None:
-    """Clears or withdraws a result. With `at_once`, a cleared paper waits for no conference."""
+    """Clears a result, rejects it or, with None, leaves it to a ruling.
+
+    With `at_once`, a cleared paper waits for no conference.
+    """
     city_id = await db.fetchval("select path[1] from accounts where id = $1", run_id)
     async with _changing(db, city_id) as connection:
         await file(connection, run_id)
-        await connection.execute(
-            "update runs set cleared = $2, decided_at = now() where account_id = $1", run_id, cleared
-        )
+        await connection.execute("update runs set decided_at = now() where account_id = $1", run_id)
         subject = await connection.fetchval(
             """update papers set cleared = $2, changed = true, published_at = coalesce(
                    published_at, case when $2 and $3 and has_paper and not benchmark then now() end)

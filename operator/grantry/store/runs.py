@@ -28,7 +28,6 @@ class RunRecord:
     grading: Grading | None
     inspection: Inspection | None
     finish: Finish | None
-    cleared: bool | None
 
 
 async def open_run(db: Connection, grant_id: int, name: str, plan: RunPlan) -> int:
@@ -58,7 +57,6 @@ async def load(db: Reader, run_id: int) -> RunRecord:
         grading=None if run["grading"] is None else Grading.model_validate(run["grading"]),
         inspection=run["inspection"] and Inspection.model_validate(run["inspection"]),
         finish=run["ending"] and Finish.model_validate(run["ending"]),
-        cleared=run["cleared"],
     )
 
 

@@ -1,9 +1,20 @@
 import asyncio
 import itertools
+from types import SimpleNamespace
+
+import pytest
 
 from grantry.api.proposal import Answer
+from grantry.api.run import ResearchRun, Result, Ruling, RunStatus
+from grantry.controller.library import enter
+from grantry.controller.world import Cache
+from grantry.lifecycle.results import is_cleared
+from grantry.lifecycle.runs import Finish
+from grantry.protocol.memory import Page
+from grantry.society.awards import Applicant
 from grantry.society.reputation import reputation
-from grantry.store import ledger, library, publishing
+from grantry.store import ledger, library, memory, publishing, runs
+from tests.support import city as the
 from tests.support.library import Town
 
 
@@ -129,3 +140,48 @@ async def test_evidence_may_name_any_entry(town):
         "far", "north", evidence=[{"claim": "c", "value": 1, "command": each} for each in numbers]
     )
     assert [each.command for each in (await town.read("far")).evidence] == numbers
+
+
+async def test_a_verification_counts_for_nothing_while_it_stands_refuted(town):
+    async def standings():
+        return [(await town.read(name)).standing for name in ("claim", "check")]
+
+    await town.paper("claim", "north")
+    await town.paper("check", "south", verifies="claim", verification="Refuted")
+    await town.paper("recheck", "west", verifies="check", verification="Refuted")
+    assert await standings() == ["Unverified", "Refuted"]
+    await town.paper("third", "east", verifies="recheck", verification="Refuted")
+    assert await standings() == ["Refuted", "Unverified"]
+    await town.decide("third", False)
+    assert await standings() == ["Unverified", "Refuted"]
+
+
+async def test_a_lab_cannot_clear_its_paper_by_refuting_the_refutation(town):
+    await town.paper("claim", "north")
+    await town.paper("check", "south", verifies="claim", verification="Refuted")
+    await town.paper("retort", "north", verifies="check", verification="Refuted")
+    assert (await town.read("claim")).standing == "Refuted"
+
+
+@pytest.mark.parametrize(
+    ("phase", "waiting", "accepted"), [("Completed", 0.333, 0.667), ("Failed", 0.5, 0.5)]
+)
+async def test_a_result_that_is_not_cleared_is_recorded_once_and_no_success(town, phase, waiting, accepted):
+    world = SimpleNamespace(db=town.pool, cache=Cache())
+    run = ResearchRun.model_validate(the.resource("ResearchRun", "murky", {"grant": "murky"}))
+    account = await ledger.get(town.pool, await town.start("murky", "north"))
+    result = Result(normalized=1, completion=1, improved=True)
+    finish = Finish(phase=phase, stop_reason="Finished", result=result, verdict="NEEDS_REVIEW")
+    async with ledger.locked(town.pool, town.id) as db:
+        await runs.finish(db, account.id, finish)
+
+    async def reputation_after(ruling):
+        await enter(world, run, account, is_cleared(finish, ruling), RunStatus())
+        _, findings = await library.lab_record(town.pool, "team-a", "atlantis", "north", ["murky"])
+        return reputation(findings["murky"], reward_negative=True)
+
+    assert [await reputation_after(None) for _ in range(2)] == [waiting] * 2
+    assert await publishing.take_changes(town.pool) == [("team-a", "murky", "north")]
+    record = (await memory.recall(town.pool, town.id, Applicant("north", "murky"), Page())).record
+    assert [each.outcome for each in record if each.kind == "Result"] == ["NotCleared"]
+    assert await reputation_after(Ruling(decision="Accept", reason="Sound.")) == accepted

@@ -9,7 +9,7 @@ from grantry.society.standing import Check, standing
 quick = settings(derandomize=True, max_examples=60, deadline=None)
 findings = st.builds(
     Finding,
-    cleared=st.booleans(),
+    cleared=st.none() | st.booleans(),
     improved=st.none() | st.booleans(),
     outcome=st.sampled_from([None, "Positive", "Negative", "Inconclusive"]),
     standing=st.sampled_from(["Unverified", "Confirmed", "Refuted", "Disputed"]),
@@ -72,3 +72,13 @@ def test_a_call_against_a_dispute_settles_it_until_someone_disagrees(earlier):
     assert standing(settled) == "Refuted"
     assert standing([*settled, Check("Confirmed", 6, settles=True)]) == "Disputed"
     assert standing([*settled, Check("Confirmed", 7)]) == "Disputed"
+
+
+@quick
+@given(records, findings, st.booleans())
+def test_provoking_a_review_never_pays(record, finding, reward):
+    fresh = replace(finding, standing="Unverified")  # what is not cleared cannot be verified
+    cleared, waiting, rejected = (
+        after(*record, replace(fresh, cleared=each), reward_negative=reward) for each in (True, None, False)
+    )
+    assert cleared >= waiting > rejected

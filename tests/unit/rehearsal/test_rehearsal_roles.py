@@ -12,6 +12,7 @@ from grantry.api.proposal import Answer
 from grantry.api.review import Review
 from grantry.deliberation.invitation import Shelf
 from grantry.deliberation.questions import Referral
+from grantry.society.awards import Applicant
 from hack.rehearsal.repertoire import OPEN_ENDED, TASKS
 from tests.support.invitations import CALL, invitation, listing
 
@@ -37,7 +38,9 @@ async def answers_of(client, city_file, call):
 
 
 async def scores(client, proposal, cost=1_000_000):
-    referrals = [Referral(CALL, judge, proposal, cost, None, "swift") for judge in Review().judges]
+    referrals = [
+        Referral(CALL, judge, proposal, cost, None, Applicant("home", "swift")) for judge in Review().judges
+    ]
     return [(await referral.put_to(client, "rehearsal")).score for referral in referrals]
 
 
