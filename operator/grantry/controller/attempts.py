@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from grantry.api.grant import Grant
-from grantry.controller import doors, funding, premises
+from grantry.controller import doors, funding, older_database, premises
 from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked
 from grantry.controller.requirements import describe_work, require_city, require_models
@@ -102,6 +102,7 @@ class Site:
         }
 
     async def make_job(self, grant: Grant, attempt: Attempt) -> None:
+        require_city(self.world, self.namespace, grant.spec.city)  # the attempt may be an older database's
         world, plan, addresses = self.world, self.facts.plan, await doors.addresses(self.world)
         launch = Launch(
             name=attempt.job,
@@ -148,6 +149,9 @@ class Site:
         await self.bill(attempt, ending)
 
     async def bill(self, attempt: Attempt, ending: Ending) -> None:
+        run = self.world.cache.runs.get(self.namespace, self.account.name)
+        if older_database.was_billed(run, self.account, self.facts.pod):
+            ending = ending.model_copy(update={"seconds": 0, "setup_seconds": 0})
         await self.world.kube.delete(SECRETS, self.funded.namespace, attempt.job)
         async with ledger.locked(self.world.db, self.account.city_id) as db:
             await runs.bill(db, self.account.id, self.facts.plan, attempt, ending)

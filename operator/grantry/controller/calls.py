@@ -10,7 +10,7 @@ from grantry.api.city import City
 from grantry.api.grant import Grant
 from grantry.api.lab import Lab
 from grantry.api.proposal import Proposal
-from grantry.controller import funding, hindsight, proposals
+from grantry.controller import funding, hindsight, older_database, proposals
 from grantry.controller.answers import take_answers
 from grantry.controller.call_status import Progress, call_status
 from grantry.controller.hearing import Hearing
@@ -152,19 +152,6 @@ async def _see_through(
     )
 
 
-async def _forgo(world: World, call: Call) -> None:
-    """For a call whose award the ledger has lost: a second one would pay for the same work again."""
-    account = await ledger.find(world.db, call.namespace, "call", call.name)
-    if account and account.state != "Closed":
-        world.deliberator.dismiss(account.id)
-        async with ledger.locked(world.db, account.city_id) as db:
-            if not await ledger.close(db, account.id):
-                raise NotYet
-    if not call.finished:
-        message = "The database is from before this call's award. Restore a later one, or delete the call."
-        await report(world, call, call.status, Readiness("Stalled", "AwardLost", message))
-
-
 async def _advance(world: World, call: Call, progress: Progress) -> Readiness:
     while True:
         if not (account := await ledger.find(world.db, call.namespace, "call", call.name)):
@@ -213,8 +200,8 @@ async def reconcile(world: World, key: Key) -> None:
     if call.deleting:
         await _delete(world, call)
         return
-    if call.status.awarded_at and not await calls.is_awarded(world.db, key.namespace, key.name):
-        await _forgo(world, call)
+    if await older_database.has_lost(world, call):
+        await older_database.forgo_call(world, call)
         return
     following = call.seen and (call.status.awarded_at or world.deliberator.is_asking_for(key))
     if following and (rest := world.rests_until.get(key, 0) - time.monotonic()) > 0:

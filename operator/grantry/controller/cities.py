@@ -7,7 +7,7 @@ from grantry.api.city import City, CityCredit, CityStatus
 from grantry.api.errand import ErrandStatus
 from grantry.api.grant import Grant
 from grantry.api.resource import Printed
-from grantry.controller import affairs, errands
+from grantry.controller import affairs, errands, older_database
 from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked, report
 from grantry.controller.requirements import require_models
@@ -17,7 +17,7 @@ from grantry.money.accounts import Account
 from grantry.money.amounts import dollars, micros, printed
 from grantry.money.suspension import pool_under_cap
 from grantry.protocol.memory import CONFERENCE_ERRAND
-from grantry.store import cities, ledger
+from grantry.store import cities, ledger, losses
 from grantry.store.errands import account_name
 
 _HINDRANCES = ("InsufficientCredit", "ModelUnavailable")
@@ -35,27 +35,6 @@ async def _pool(world: World, city: City) -> int:
             taken[other.name] = max(taken.get(other.name, 0), micros(other.spec.pool))
     taken.pop(city.name, None)
     return pool_under_cap(pool, micros(tenant.max_pool), taken.values())
-
-
-async def _freeze(world: World, city: City, account: Account) -> Readiness | None:
-    """A status that shows more than the ledger means that an older database was restored."""
-    shown = micros(city.status.credit.spent) if city.status.credit else 0
-    # While no controller ran, the gateway may have spent enough on an older database to hide the gap.
-    shown_at = None if key_of(city) in world.governments else city.status.counted_at
-    if not (purses := await cities.lost_spending(world.db, account, shown, shown_at)):
-        return None
-    name, lost = f"{city.namespace}/{city.name}", sum(purse.spent for purse in purses)
-    if micros(world.settings.acknowledged_spending.get(name, 0)) == lost:
-        async with ledger.locked(world.db, account.id) as db:
-            for purse in purses:
-                await ledger.close(db, purse.id)
-        return None
-    message = (
-        f"The ledger was found {printed(lost)} behind this city's spending. The city is frozen until "
-        "an admin restores a later database, or sets the chart's acknowledgedSpending "
-        f"for {name} to {dollars(lost):.6f}."
-    )
-    return Readiness("Stalled", "LedgerBehind", message)
 
 
 def _readiness(world: World, city: City, treasury: cities.Treasury) -> Readiness:
@@ -150,7 +129,7 @@ async def reconcile(world: World, key: Key) -> None:
         return
 
     account = await cities.found(world.db, key.namespace, key.name)
-    frozen, pool = await _freeze(world, city, account), await _pool(world, city)
+    frozen, pool = await older_database.freeze(world, city, account), await _pool(world, city)
     stopped = (
         frozen.message if frozen else f"The City {city.name} is suspended." if city.spec.suspend else None
     )
@@ -164,5 +143,5 @@ async def reconcile(world: World, key: Key) -> None:
         return
     status, shown = _status(world, city, treasury), city.status
     unchanged = shown.credit and micros(shown.credit.spent) == treasury.spent
-    status.counted_at = shown.counted_at if unchanged else await cities.clock(world.db)
+    status.counted_at = shown.counted_at if unchanged else await losses.clock(world.db)
     await report(world, city, status, _readiness(world, city, treasury))

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from grantry.api.fields import seconds
 from grantry.api.grant import Grant, GrantStatus
 from grantry.api.run import ResearchRun
-from grantry.controller import funding, premises
+from grantry.controller import funding, older_database, premises
 from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked, credit_of, explain, report, set_finalizer
 from grantry.controller.requirements import describe_work, require_city, require_models, with_files
@@ -145,6 +145,8 @@ async def _delete(world: World, grant: Grant, account: Account | None) -> None:
         raise Blocked("Deleting", "Waits for its runs to stop.", retry=1)
     if account:
         await _close(world, account, retire=True)
+    elif grant.status.namespace:  # the ledger has lost it
+        await premises.remove(world, grant.status.namespace)
     await set_finalizer(world, grant, present=False)
 
 
@@ -158,8 +160,9 @@ async def reconcile(world: World, key: Key) -> None:
     if grant.deleting:
         await _delete(world, grant, account)
         return
-    if grant.finished and not account:
-        return  # the ledger has lost it, and it must not be paid for again
+    if not account and (grant.finished or grant.status.credit):
+        await older_database.forgo_grant(world, grant)
+        return
     await set_finalizer(world, grant, present=True)
     try:
         account = account or await _open(world, grant)

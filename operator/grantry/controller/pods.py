@@ -1,6 +1,8 @@
 """Stops pods, and lets them go once they are billed."""
 
+from grantry.api.city import City
 from grantry.api.run import ResearchRun
+from grantry.controller import older_database
 from grantry.controller.queue import Key
 from grantry.controller.reporting import finalizer_patch
 from grantry.controller.world import World, now
@@ -30,13 +32,17 @@ def _run_pod(world: World, key: Key) -> PodView | None:
     return pod if pod and pod.labels.get(names.STAGE) != COURIER_STAGE else None
 
 
+def _city_of(world: World, pod: PodView) -> City | None:
+    cities = world.cache.cities.under(pod.labels.get(names.HOME, ""))
+    return next((each for each in cities if names.fitted(each.name) == pod.labels.get(names.CITY)), None)
+
+
 async def brake(world: World, key: Key) -> None:
     """Stops the pods of a city that may spend nothing. It reads no database, and has workers of its own."""
     if not (pod := _run_pod(world, key)) or pod.terminal:
         return
     why = pod.interruption
-    cities = world.cache.cities.under(pod.labels.get(names.HOME, ""))
-    city = next((each for each in cities if names.fitted(each.name) == pod.labels.get(names.CITY)), None)
+    city = _city_of(world, pod)
     if not city or city.spec.suspend or city.spec.pool == 0:
         why = why or Trouble("Halted", "The city may spend nothing at present.")
     if why:
@@ -58,5 +64,7 @@ async def reconcile(world: World, key: Key) -> None:
             world.wake_at(key, pod.given_up_at(0))
             return
     if names.FINALIZER in metadata.get("finalizers", []):
+        if city := _city_of(world, pod):
+            await older_database.bill_unknown_pod(world, city, pod)
         change = finalizer_patch(metadata["finalizers"], metadata["resourceVersion"], present=False)
         world.cache.pods.put(await world.kube.patch(PODS, pod.namespace, pod.name, change))

@@ -2,16 +2,16 @@
 
 from datetime import datetime
 
+from grantry.api.grant import Grant
 from grantry.api.run import ResearchRun
 from grantry.controller import funding
 from grantry.controller.grants import horizon_of
+from grantry.controller.older_database import FORGOTTEN
 from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked
 from grantry.controller.requirements import require_city, require_models
 from grantry.controller.world import World, key_of, now
-from grantry.lifecycle.runs import (
-    Finish,
-)
+from grantry.lifecycle.runs import Finish
 from grantry.manifests.resources import made_by_operator
 from grantry.money.accounts import Account
 from grantry.money.amounts import printed
@@ -41,11 +41,20 @@ async def _earlier_run(world: World, run: ResearchRun, grant_id: int) -> int | N
     return earlier.id
 
 
+def _is_forgotten(run: ResearchRun, grant: Grant, payer: Account | None) -> bool:
+    """Only what has been funded has `spent` or `credit` in its status."""
+    return bool(run.status.spent or (payer.forgotten if payer else grant.status.credit))
+
+
 async def fund(world: World, run: ResearchRun) -> Account | Finish:
     grant = world.cache.grants.get(run.namespace, run.spec.grant)
     if not grant or grant.deleting:
         raise Blocked("GrantNotFound", f"There is no Grant {run.spec.grant} in this namespace.")
-    if not (payer := await ledger.find(world.db, run.namespace, "grant", grant.name)):
+    payer = await ledger.find(world.db, run.namespace, "grant", grant.name)
+    if _is_forgotten(run, grant, payer):
+        require_city(world, run.namespace, grant.spec.city)  # a frozen one may yet get a later database
+        return Finish(phase="Failed", stop_reason="Forgotten", message=FORGOTTEN)
+    if not payer:
         raise Blocked("AwaitingGrant", f"Waits for the Grant {grant.name} to be funded.")
     horizon = await run_horizon(world, key_of(run), run, payer.path)
     if horizon and now() >= horizon:

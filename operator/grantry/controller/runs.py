@@ -2,7 +2,7 @@
 
 from grantry.api.grant import Grant
 from grantry.api.run import ResearchRun, RunStatus
-from grantry.controller import couriers, funding, library, pods
+from grantry.controller import couriers, funding, library, older_database, pods
 from grantry.controller.attempts import Site
 from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked, explain, report, set_finalizer
@@ -35,8 +35,8 @@ def _halt(
         return Halt("Deleted" if world.abandoned(key) else "Suspended", "The ResearchRun is gone.")
     if run.deleting or (grant and grant.deleting):
         return Halt("Deleted", "The run or its grant was deleted.")
-    if run.finished:
-        return Halt("Forgotten", "The run had ended, and an older database was restored.")
+    if run.finished or account.forgotten:
+        return Halt("Forgotten", older_database.FORGOTTEN)
     if not grant:
         return Halt("Suspended", f"There is no Grant {run.spec.grant} in this namespace.")
     if account.state != "Open":
@@ -138,11 +138,11 @@ async def reconcile(world: World, key: Key) -> None:
         try:
             funded = account or await fund(world, run)
         except Blocked as blocked:
-            status = RunStatus(phase="Suspended" if run.spec.suspend else "Pending")
+            status = RunStatus(phase="Suspended" if run.spec.suspend else "Pending", spent=run.status.spent)
             await report(world, run, status, explain(world, run, blocked))
             return
         if isinstance(funded, Finish):
-            status = RunStatus(phase=funded.phase, stop_reason=funded.stop_reason)
+            status = RunStatus(phase=funded.phase, stop_reason=funded.stop_reason, spent=run.status.spent)
             await report(world, run, status, final_readiness(funded))
             return
         account = funded

@@ -36,7 +36,7 @@ class Attempt:
 class Halt:
     """A reason to have no pod. `Paused` is the run's own `suspend`; `Suspended` comes from the pool.
 
-    A `Forgotten` run has ended, but the database is from before then.
+    A `Forgotten` run may have done more than the database, an older one, knows of.
     """
 
     kind: Literal["Paused", "Suspended", "Deleted", "Forgotten"]

@@ -7,7 +7,7 @@ from grantry.manifests.agent_pod import agent_pod
 from grantry.manifests.check_pods import grader_pod, inspector_pod
 from grantry.manifests.containers import PodParts
 from grantry.manifests.launch import Launch
-from grantry.manifests.names import FINALIZER
+from grantry.manifests.names import FINALIZER, HOURLY
 from grantry.protocol.doors import GATEWAY_HOST, PROXY_HOST
 from grantry.protocol.json import Json
 from grantry.protocol.plans import Stage
@@ -73,5 +73,6 @@ def job(launch: Launch) -> Json:
         "nodeSelector": launch.pod.node_selector,
         "tolerations": launch.pod.tolerations,
     }
-    metadata = {"labels": launch.labels, "finalizers": [FINALIZER]}
+    price = {HOURLY: str(launch.pod.hourly)}
+    metadata = {"labels": launch.labels, "annotations": price, "finalizers": [FINALIZER]}
     return one_pod_job(launch.name, launch.namespace, metadata, pod, launch.settings)

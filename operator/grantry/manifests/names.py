@@ -7,6 +7,7 @@ from grantry.api.resource import GROUP
 CITY, CALL, LAB, GRANT, RUN = (f"{GROUP}/{kind}" for kind in ("city", "call", "lab", "grant", "run"))
 HOME = f"{GROUP}/namespace"  # the namespace of the city, on objects outside it
 STAGE = f"{GROUP}/stage"
+HOURLY = f"{GROUP}/hourly"  # an annotation: a pod's price in micro-dollars, should the ledger lose it
 MANAGED_BY = "app.kubernetes.io/managed-by"
 MANAGER = "grantry"
 FINALIZER = f"{GROUP}/billing"

@@ -21,6 +21,7 @@ class Account:
     held: int  # likewise, for model calls in flight
     opened_at: datetime
     closed_at: datetime | None = None
+    forgotten: bool = False  # the ledger may lack some of its spending, so it funds and starts nothing
 
     @property
     def city_id(self) -> int:

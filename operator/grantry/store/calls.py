@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from grantry.api.proposal import Answer, JudgeReview
 from grantry.api.review import Judge
@@ -41,6 +41,11 @@ class CallRecord:
         if not (found := self.reviews.get((proposal, key))):
             return None
         return JudgeReview(judge=judge.name, score=found[0], rationale=found[1][:_RATIONALE_SHOWN])
+
+
+class Deliberation(NamedTuple):
+    awarded: bool
+    spent: int
 
 
 async def open_call(db: Connection, city_id: int, name: str, uid: str, budget: int, deliberation: int) -> int:
@@ -106,10 +111,14 @@ async def load(db: Reader, call_id: int) -> CallRecord:
     )
 
 
-async def is_awarded(db: Reader, namespace: str, name: str) -> bool:
-    query = """select awarded_at from calls join accounts on id = account_id
-               where namespace = $1 and kind = 'call' and name = $2 and not retired"""
-    return await db.fetchval(query, namespace, name) is not None
+async def deliberation(db: Reader, namespace: str, name: str) -> Deliberation | None:
+    row = await db.fetchrow(
+        """select awarded_at is not null, purse.spent from calls join accounts a on a.id = account_id
+           join accounts purse on purse.parent_id = a.id and purse.kind = 'purse'
+           where a.namespace = $1 and a.kind = 'call' and a.name = $2 and not a.retired""",
+        *(namespace, name),
+    )
+    return Deliberation(*row) if row else None
 
 
 async def name_and_award_time(db: Reader, call_id: int) -> tuple[str, datetime]:

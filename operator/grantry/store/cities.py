@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
 
 from grantry.money.accounts import Account, Kind, available
 from grantry.money.suspension import next_states
 from grantry.store import ledger
-from grantry.store.database import Pool
+from grantry.store.database import Connection, Pool
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,15 @@ async def found(pool: Pool, namespace: str, name: str) -> Account:
         return await ledger.get(db, await ledger.insert(db, None, namespace, "city", name, 0))
 
 
+async def _renew_restored_tokens(db: Connection, city_id: int) -> None:
+    """A token that came out of a dump takes no holds before this: its purse may have spent more since."""
+    await db.execute(
+        """update tokens t set written_by = default where t.xmin <> written_by
+           and (select path[1] = $1 and state = 'Open' from accounts where id = purse_id)""",
+        city_id,
+    )
+
+
 async def govern(pool: Pool, city_id: int, limit: int, may_run: Callable[[Account], bool]) -> Treasury:
     """Sets the pool, and suspends or resumes commitments to fit it, in one transaction."""
     async with ledger.locked(pool, city_id) as db:
@@ -50,38 +58,8 @@ async def govern(pool: Pool, city_id: int, limit: int, may_run: Callable[[Accoun
         changes = next_states(limit, accounts, allowed, {row[0] for row in busy})
         for account_id, state in changes.items():
             await ledger.set_state(db, account_id, state)
+        await _renew_restored_tokens(db, city_id)
         return Treasury(limit, await ledger.children(db, city_id) if changes else accounts)
-
-
-async def clock(pool: Pool) -> datetime:
-    """Later than every entry that has been read so far."""
-    moment: datetime = await pool.fetchval("select date_trunc('second', now()) + interval '1 second'")
-    return moment
-
-
-async def _spent_after(pool: Pool, city_id: int, moment: datetime) -> int:
-    amount: int = await pool.fetchval(
-        """select coalesce(sum(amount), 0)::bigint from accounts a join journal j on j.account_id = a.id
-           where under(a.path, array[$1::bigint]) and (a.state <> 'Closed' or a.closed_at > $2)
-             and j.at > $2 and j.kind not in ('limit', 'adjustment')""",
-        *(city_id, moment),
-    )
-    return amount
-
-
-async def lost_spending(pool: Pool, city: Account, shown: int, shown_at: datetime | None) -> list[Account]:
-    """Books whatever a city is known to have spent beyond its ledger or, given `shown_at`, had by then.
-
-    Each such purse stays unclosed, and is returned, until an admin acknowledges it.
-    """
-    later = await _spent_after(pool, city.id, shown_at) if shown_at else 0
-    # Read again, and after that sum: a charge in between must not look like a loss.
-    spent = (await ledger.get(pool, city.id)).spent if later else city.spent
-    if (lost := shown - (spent - later)) > 0:
-        async with ledger.locked(pool, city.id) as db:
-            purse = await ledger.insert(db, city.id, None, "purse", f"lost before {shown}", lost)
-            await ledger.charge(db, purse, "adjustment", lost, f"lost/{purse}")
-    return [purse for purse in (await ledger.purses(pool, city.id)).values() if purse.state != "Closed"]
 
 
 async def open_errands(pool: Pool, city_id: int) -> list[Account]:

@@ -29,7 +29,8 @@ async def select(db: Reader, condition: str, *arguments: Any) -> list[Account]:
     rows = await db.fetch(
         # Planned apart, or the sums' cost would hide that of reading every account in order.
         f"""with chosen as materialized (select * from accounts a where {condition})
-            select a.id, a.path, a.kind, a.name, a.state, a.credit_limit, total.*, a.opened_at, a.closed_at
+            select a.id, a.path, a.kind, a.name, a.state, a.credit_limit, total.*,
+                   a.opened_at, a.closed_at, a.forgotten
             from chosen a, lateral (
                 select coalesce(sum(coalesce(kept.spent, summed.spent)), 0)::bigint,
                        coalesce(sum(summed.held), 0)::bigint

@@ -31,8 +31,9 @@ class RunRecord:
 
 
 async def open_run(db: Connection, grant_id: int, name: str, plan: RunPlan) -> int:
-    if (await ledger.get(db, grant_id)).state == "Closed":
-        raise ledger.SuspendedError  # a grant is reopened with its whole budget, or not at all
+    grant = await ledger.get(db, grant_id)
+    if grant.forgotten or grant.state == "Closed":  # a grant is reopened with its whole budget, or not at all
+        raise ledger.SuspendedError
     run_id = await ledger.open_with_purses(db, grant_id, "run", name, prices.purses(plan))
     await db.execute(
         "insert into runs (account_id, grant_id, plan) values ($1, $2, $3)", run_id, grant_id, plan.to_json()
@@ -64,11 +65,11 @@ async def begin_attempt(
     db: Connection, run: Account, stage: Stage, seconds: int, gpus: int, gpu_cap: int | None = None
 ) -> None:
     (row,) = await db.fetch(
-        """select state, namespace, (select count(*) from attempts where run_id = $1) as number
+        """select state, forgotten, namespace, (select count(*) from attempts where run_id = $1) as number
            from accounts where id = $1""",
         run.id,
     )
-    if row["state"] != "Open":
+    if row["state"] != "Open" or row["forgotten"]:
         raise ledger.SuspendedError
     if gpus and gpu_cap is not None:
         # The cap spans the namespace's cities, so the city's lock is not enough.
@@ -124,6 +125,12 @@ async def finish(db: Connection, run_id: int, outcome: Finish) -> bool:
         )
         await publishing.file(db, run_id)
     return closed
+
+
+async def has_job(db: Reader, namespace: str, job: str) -> bool:
+    query = """select true from grants g join runs r on r.grant_id = g.account_id
+               join attempts on run_id = r.account_id where g.namespace = $1 and job = $2"""
+    return bool(await db.fetchval(query, namespace, job))
 
 
 async def of_live_job(db: Reader, namespace: str, job: str) -> tuple[str, str] | None:
