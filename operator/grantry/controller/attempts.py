@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from grantry.api.grant import Grant
+from grantry.api.run import ResearchRun
 from grantry.controller import doors, funding, older_database, premises
 from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked
@@ -53,6 +54,7 @@ class Site:
         if not premises.has_room(
             world, home, demand | (namespaces.volume_demand(plan) if needs_volume else {})
         ):
+            world.awaiting_quota[home].add(Key(ResearchRun.plural, self.namespace, self.account.name))
             raise Blocked(
                 "AwaitingQuota", f"Waits for room in the namespace of the Grant {grant.name}.", retry=5
             )

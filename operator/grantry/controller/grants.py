@@ -107,18 +107,12 @@ async def _advance(world: World, grant: Grant, account: Account) -> Readiness:
     return Readiness("Reconciling", "Active", f"Waits for the runs {listing(sorted(unfinished))}.")
 
 
-async def _wake_runs(world: World, grant: Grant, account: Account | None, namespace: str | None) -> None:
+async def _wake_runs(world: World, grant: Grant, account: Account | None) -> None:
     government = world.governments.get(Key("cities", grant.namespace, grant.spec.city))
     signature: list[object] = [grant.metadata.generation, government]
-    if account and namespace:
-        quota = world.cache.quotas.get(namespace, QUOTA) or {}
+    if account:
         room = available(account.limit, await ledger.children(world.db, account.id))
-        signature += [
-            account.state,
-            room,
-            quota.get("status"),
-            await horizon_of(world, grant.namespace, account.path),
-        ]
+        signature += [account.state, room, await horizon_of(world, grant.namespace, account.path)]
     if world.changed(key_of(grant), signature):
         for run in world.cache.runs.under(grant.namespace, grant.name):
             if not run.finished:
@@ -178,5 +172,5 @@ async def reconcile(world: World, key: Key) -> None:
         status.phase = (
             "Active" if account.state == "Open" else "Settled" if account.state == "Closed" else "Suspended"
         )
-    await _wake_runs(world, grant, account, status.namespace)
+    await _wake_runs(world, grant, account)
     await report(world, grant, status, readiness)

@@ -50,8 +50,9 @@ async def _advance(
     """Takes steps until the run must wait, or has ended."""
     grant = world.cache.grants.get(key.namespace, run.spec.grant) if run else None
     horizon = await run_horizon(world, key, run, account.path[:-1])
+    funded = await grants.load(world.db, account.parent_id)
     while True:
-        funded, record = await grants.load(world.db, account.parent_id), await runs.load(world.db, account.id)
+        record = await runs.load(world.db, account.id)
         live = next((each for each in record.attempts if not each.ending), None)
         facts = RunFacts(
             plan=record.plan,
@@ -73,6 +74,7 @@ async def _advance(
                 case Begin() if grant:
                     if lost := await site.begin(grant, step):
                         await _finish(site, lost)
+                    funded = await grants.load(world.db, account.parent_id)  # it may have mended an image
                 case MakeJob() if grant:
                     await site.make_job(grant, step.attempt)
                 case FindPod():

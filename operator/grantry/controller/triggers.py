@@ -27,6 +27,13 @@ def _edition(resource: Resource | None) -> object:
     return resource and vars(resource.metadata) | {"resource_version": None}
 
 
+def _only_moved_on(old: Resource | None, new: Resource | None) -> bool:
+    """A run that goes from stage to stage concerns its grant only when it spends or ends."""
+    if not (isinstance(old, ResearchRun) and isinstance(new, ResearchRun)):
+        return False
+    return not new.finished and new.status.spent == old.status.spent
+
+
 def _is_settled(found: object) -> bool:
     """Whether its status says that nothing is left to do."""
     if not isinstance(found, Resource) or found.deleting or not (found.finished and found.seen):
@@ -105,6 +112,8 @@ def connect(world: World, brakes: Queue) -> list[Key]:
 
     def resource_changed(old: Resource | None, new: Resource | None) -> None:
         edited = _edition(old) != _edition(new)
+        if not edited and _only_moved_on(old, new):
+            return
         for resource in filter(None, (old, new) if edited else (new,)):
             keys = [key_of(resource), *_readers(world, resource)] if edited else []
             for key in keys + _parents(world, resource):
@@ -117,19 +126,27 @@ def connect(world: World, brakes: Queue) -> list[Key]:
                     brakes.add(Key(PODS.plural, pod.namespace, pod.name))
 
     def pod_changed(old: PodView | None, new: PodView | None) -> None:
+        if old and new and old.progress == new.progress:
+            return
         if new:
             brakes.add(key := Key(PODS.plural, new.namespace, new.name))
             world.queue.add(key)
         elif old and not old.terminal:
             wake(cache.runs, old.labels, names.RUN)
 
-    def quota_changed(old: Json | None, new: Json | None) -> None:
+    def namespace_changed(old: Json | None, new: Json | None) -> None:
         wake(cache.grants, (new or old or {})["metadata"]["labels"], names.GRANT)
+
+    def quota_changed(old: Json | None, new: Json | None) -> None:
+        for key in world.awaiting_quota.pop((new or old or {})["metadata"]["namespace"], ()):
+            world.queue.add(key)
+        if not old or not new or old["spec"] != new["spec"]:
+            namespace_changed(old, new)
 
     handlers: dict[str, Callable[[Any, Any], None]] = {
         "pods": pod_changed,
         "resourcequotas": quota_changed,
-        "namespaces": quota_changed,
+        "namespaces": namespace_changed,
     }
     settled: list[Resource] = []
     for plural, table in cache.tables.items():

@@ -94,6 +94,8 @@ class World:
     # By city: those whose errands wait for it to change.
     errand_owners: dict[Key, set[Key]] = field(default_factory=lambda: defaultdict(set))
     affairs: dict[Key, ErrandStatus] = field(default_factory=dict)  # how each last stood
+    # By a grant's namespace: the runs to wake when its quota next changes.
+    awaiting_quota: dict[str, set[Key]] = field(default_factory=lambda: defaultdict(set))
     rests_until: dict[Key, float] = field(default_factory=dict)  # by call
     _signatures: dict[Key, object] = field(default_factory=dict)
     _missing_since: dict[Key, float] = field(default_factory=dict)

@@ -149,6 +149,16 @@ class PodView:
                     return Trouble("TaskFault", f"The image {each['image']} cannot run a command: {message}")
         return None
 
+    @property
+    def progress(self) -> object:
+        """What decisions about a live pod depend on. Most of its updates change none of it."""
+        metadata = self.raw["metadata"]
+        return (
+            (metadata["uid"], metadata.get("finalizers"), metadata.get("deletionTimestamp"), self.bound),
+            (self.started_at, self.reached_main, self.terminal),
+            (self.interruption, self.unschedulable, self.missing_image, self.fatal),
+        )
+
     def _state(self, name: str) -> Json:
         return next((each["state"] for each in self._containers if each["name"] == name), {})
 
