@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from grantry.api.grant import Grant
 from grantry.api.run import ResearchRun
-from grantry.controller import doors, funding, older_database, premises
+from grantry.controller import doors, funding, grant_namespace, older_database
 from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked
-from grantry.controller.requirements import describe_work, require_city, require_models
+from grantry.controller.requirements import require_city, require_models
+from grantry.controller.snapshots import describe_work
 from grantry.controller.world import World, now
 from grantry.kube.client import CLAIMS, JOBS, PODS, SECRETS
 from grantry.lifecycle.pods import JOB_LABEL, Ending
@@ -51,7 +52,7 @@ class Site:
         if plan.resume_from and not self.facts.agent_ran and not await self.has_volume(plan.resume_from):
             return _lost("The volume of the run to resume from")
         needs_volume = not housed and not self.facts.agent_ran
-        if not premises.has_room(
+        if not grant_namespace.has_room(
             world, home, demand | (namespaces.volume_demand(plan) if needs_volume else {})
         ):
             world.awaiting_quota[home].add(Key(ResearchRun.plural, self.namespace, self.account.name))

@@ -17,8 +17,9 @@ from grantry.controller.hearing import Hearing
 from grantry.controller.planning import take_plan
 from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked, NotYet, explain, report, set_finalizer
-from grantry.controller.requirements import describe_work, require_city, require_models, with_files
+from grantry.controller.requirements import require_city, require_models
 from grantry.controller.reviewing import review_proposals
+from grantry.controller.snapshots import describe_work, with_files
 from grantry.controller.world import World, key_of
 from grantry.kube.client import in_batches, kind_of
 from grantry.lifecycle.calls import TOO_LATE, deliberation_budget, invitees

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from grantry.api.grant import Grant
 from grantry.api.run import ResearchRun
-from grantry.controller import premises
+from grantry.controller import grant_namespace
 from grantry.controller.attempts import Site
 from grantry.controller.queue import Key
 from grantry.controller.world import key_of, now
@@ -24,7 +24,7 @@ async def _look(site: Site, run: ResearchRun, request: str) -> Courier:
     if pod := next(iter(world.cache.pods.under(home, manifests.job_name(run_id, request))), None):
         problem = "Its pod has ended." if pod.terminal else pod.missing_image and pod.missing_image.message
         return Courier(request=request, address=pod.address, problem=problem)
-    if premises.has_room(world, home, manifests.DEMAND):
+    if grant_namespace.has_room(world, home, manifests.DEMAND):
         await world.kube.create(POLICIES, manifests.policy(home, grant_labels(grant), world.settings))
         labels, agent = grant_labels(grant, run.name), site.facts.plan.pods["agent"]
         await world.kube.create(JOBS, manifests.job(run_id, request, home, labels, agent, world.settings))

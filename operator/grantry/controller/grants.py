@@ -5,10 +5,11 @@ from datetime import datetime, timedelta
 from grantry.api.fields import seconds
 from grantry.api.grant import Grant, GrantStatus
 from grantry.api.run import ResearchRun
-from grantry.controller import funding, older_database, premises
+from grantry.controller import funding, grant_namespace, older_database
 from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked, credit_of, explain, report, set_finalizer
-from grantry.controller.requirements import describe_work, require_city, require_models, with_files
+from grantry.controller.requirements import require_city, require_models
+from grantry.controller.snapshots import describe_work, with_files
 from grantry.controller.world import World, key_of, now
 from grantry.kube.client import kind_of
 from grantry.lifecycle.conditions import Readiness, listing
@@ -76,7 +77,7 @@ async def _settle(world: World, grant: Grant, account: Account, namespace: str) 
         account = await ledger.get(world.db, account.id)
     expires = (account.closed_at or now()) + timedelta(seconds=seconds(world.settings.workspace_retention))
     if now() >= expires:
-        await premises.remove(world, namespace)
+        await grant_namespace.remove(world, namespace)
     else:
         world.wake_at(key_of(grant), expires)
     return Readiness("Ready", "Settled", f"{printed(account.spent)} was spent, and the rest returned.")
@@ -89,7 +90,7 @@ async def _advance(world: World, grant: Grant, account: Account) -> Readiness:
     labels = resources.grant_labels(grant)
     if not unfinished and not unmade:
         if world.cache.quotas.get(record.namespace, QUOTA):
-            await premises.keep(world, account.id, record, labels)
+            await grant_namespace.keep(world, account.id, record, labels)
         return await _settle(world, grant, account, record.namespace)
 
     if account.state == "Closed":
@@ -101,7 +102,7 @@ async def _advance(world: World, grant: Grant, account: Account) -> Readiness:
             "Reconciling", "Suspended", funding.why_suspended(world, grant.namespace, grant.spec.city)
         )
     short = await funding.follow_budget(world, account, grant.spec.budget)
-    await premises.keep(world, account.id, record, labels)
+    await grant_namespace.keep(world, account.id, record, labels)
     if hindrance := unmade or short:
         raise hindrance
     return Readiness("Reconciling", "Active", f"Waits for the runs {listing(sorted(unfinished))}.")
@@ -124,7 +125,7 @@ async def _close(world: World, account: Account, *, retire: bool) -> None:
         if not await ledger.close(db, account.id):
             raise Blocked("Deleting", "Waits for its runs to stop.", retry=1)
         if retire:
-            await premises.remove(world, (await grants.load(db, account.id)).namespace)
+            await grant_namespace.remove(world, (await grants.load(db, account.id)).namespace)
             await ledger.retire(db, account.id)
 
 
@@ -140,7 +141,7 @@ async def _delete(world: World, grant: Grant, account: Account | None) -> None:
     if account:
         await _close(world, account, retire=True)
     elif grant.status.namespace:  # the ledger has lost it
-        await premises.remove(world, grant.status.namespace)
+        await grant_namespace.remove(world, grant.status.namespace)
     await set_finalizer(world, grant, present=False)
 
 

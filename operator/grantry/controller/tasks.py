@@ -5,7 +5,8 @@ from functools import partial
 from grantry.api.task import TaskStatus
 from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked, explain, report
-from grantry.controller.requirements import describe_work, require_files
+from grantry.controller.requirements import require_files
+from grantry.controller.snapshots import describe_work
 from grantry.controller.world import World
 from grantry.lifecycle.conditions import Readiness
 from grantry.store import bundles
