@@ -8,7 +8,7 @@ from grantry.inspector.sources import Sources
 from grantry.protocol.brief import Allowance, Brief, ShownMetric, ShownSubtask
 from grantry.protocol.checks import Case
 from grantry.protocol.outcomes import Conclusion, Evidence, Paper
-from grantry.protocol.record import Command, Entry, FileChange
+from grantry.protocol.record import Command, Entry, FileChange, Stopped
 
 
 def ran(command, output="", *, tool="shell", text="", added=(), modified=(), deleted=()):
@@ -46,8 +46,9 @@ def case(accuracy=0.913, claims=(), *, open_ended=False, window=None, **fields):
 class Kept:
     """Stands in for the gateway, with one run's record."""
 
-    def __init__(self, events, calls=(), balances=(500_000,)):
-        self.entries, self.calls, self.balances = record(*events), list(calls), list(balances)
+    def __init__(self, events, calls=(), balances=(500_000,), closed=True):
+        ending = [Stopped()] if closed else []
+        self.entries, self.calls, self.balances = record(*events, *ending), list(calls), list(balances)
 
     async def record(self, after=0):
         for entry in self.entries[after:]:

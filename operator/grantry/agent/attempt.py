@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from grantry.agent.clock import Clock
-from grantry.agent.external import run_external
 from grantry.agent.file_changes import ChangeTracker
 from grantry.agent.gpu_reports import report_gpus
 from grantry.agent.papers import add_left_paper, article
 from grantry.agent.recorder import Recorder, RecordFullError
 from grantry.agent.sandbox import Sandbox
 from grantry.agent.texts import render
+from grantry.agent.third_party import run_third_party
 from grantry.agent.timing import Timing
 from grantry.pod.gateway import Gateway, RefusedError
 from grantry.pod.program import PodError
@@ -48,27 +48,27 @@ async def attempt(
         "left", seconds=clock.left(), credit=allowance.credit, jobs=[], members=[]
     )
     await asyncio.to_thread(task_file.write_text, prompt + "\n")
-    heartbeat = asyncio.create_task(report_gpus(gateway, sandbox)) if brief.gpus else None
+    gpu_reports = asyncio.create_task(report_gpus(gateway, sandbox)) if brief.gpus else None
     try:
         if brief.agent.type == "Builtin":
             from grantry.agent.builtin.lead import BuiltinAgent  # it would slow every other agent's start
 
             conclusion = await BuiltinAgent(gateway, brief, task, recorder, timing, clock).run()
         else:
-            conclusion = await run_external(gateway.url, brief, prompt, recorder, sandbox)
+            conclusion = await run_third_party(gateway.url, brief, prompt, recorder)
     except TimeoutError:
         conclusion = Conclusion(stop="TimeLimit", detail="The run's time is used up.")
     except RecordFullError as error:
         conclusion = Conclusion(stop="AgentError", detail=str(error))
     finally:
-        if heartbeat:
-            heartbeat.cancel()
-    if clock.pod_is_stopping:
-        raise PodError("The pod was stopped.")
+        if gpu_reports:
+            gpu_reports.cancel()
     with suppress(RecordFullError):
         await recorder.close()
+    if clock.pod_is_stopping:
+        raise PodError("The pod was stopped.")
     if brief.agent.type != "Builtin":
         await add_left_paper(conclusion, tracker.workspace, gateway, brief)
-    timing.sign(conclusion)
+    timing.fill_in(conclusion)
     await gateway.post(CONCLUSION_PATH, conclusion)
     _log.info("Stopped: %s %a", conclusion.stop, conclusion.detail)

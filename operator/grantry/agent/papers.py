@@ -1,4 +1,4 @@
-"""Reads papers: one of the library, and the one that an external agent left in its workspace."""
+"""Reads papers: one of the library, and the one that a third-party agent left in its workspace."""
 
 from pathlib import Path
 
@@ -10,8 +10,7 @@ from grantry.protocol import library
 from grantry.protocol.brief import Brief
 from grantry.protocol.faults import describe
 from grantry.protocol.outcomes import Conclusion, Evidence, Paper
-from grantry.protocol.record import Command
-from grantry.scoring.provenance import Trace, trace, unsupported
+from grantry.scoring.provenance import last_sources, traces_in
 
 PAPER_FILE = "paper.json"
 MAX_PAPER_BYTES = 2 * 2**20
@@ -21,17 +20,8 @@ async def article(gateway: Gateway, name: str) -> library.Article:
     return await gateway.get(library.PAPER_PATH.format(name=name), library.Article)
 
 
-async def traces_of(gateway: Gateway, paper: Paper) -> list[Trace]:
-    if not (values := {each.value for each in paper.evidence}):
-        return []
-    entries = gateway.record()
-    return [
-        trace(each.number, each.event, values) async for each in entries if isinstance(each.event, Command)
-    ]
-
-
 class _LeftEvidence(Evidence):
-    command: int = 0  # an agent that runs whole does not know the entries' numbers
+    command: int = 0  # a third-party agent does not know the entries' numbers
 
 
 class _LeftPaper(Paper):
@@ -60,9 +50,8 @@ async def add_left_paper(conclusion: Conclusion, workspace: Path, gateway: Gatew
     except (OSError, ValueError) as error:
         conclusion.detail = f"{PAPER_FILE} was not taken: {error}. {conclusion.detail}".strip()[:4000]
         return
-    traces, homeless = await traces_of(gateway, paper), list[Evidence](paper.evidence)
-    for each in [*reversed(traces), *traces[-1:]]:
-        for evidence in homeless:
-            evidence.command = each.entry
-        homeless = [evidence for evidence, _ in unsupported(homeless, traces)]
+    if traces := await traces_in(gateway.record(), paper.evidence):
+        sources = last_sources([each.value for each in paper.evidence], traces)
+        for evidence, entry in zip(paper.evidence, sources, strict=True):
+            evidence.command = entry or traces[-1].entry
     conclusion.paper = Paper.model_validate(paper.model_dump())

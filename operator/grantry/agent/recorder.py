@@ -28,6 +28,7 @@ class Recorder:
         self._gateway, self._tracker, self._clock = gateway, tracker, clock
         self._last, self._appending = 0, asyncio.Lock()
         self._looked_at = -math.inf
+        self._full: RecordFullError | None = None
         self.sandbox = sandbox
         self.listeners: list[Callable[[Entry], None]] = []
         """Each is given every entry in order: those of the history, then each that is appended."""
@@ -50,6 +51,8 @@ class Recorder:
 
     async def _append(self, event: Event, ended_at: float) -> Entry:
         async with self._appending:
+            if self._full:  # a smaller entry might fit, and would hide that one is missing
+                raise self._full
             # When many commands end together, one look at the workspace serves all that queued before it.
             if isinstance(event, Changes) and ended_at > self._looked_at:
                 self._looked_at = time.monotonic()
@@ -60,7 +63,10 @@ class Recorder:
             try:
                 await self._gateway.post(RECORD_PATH, entry)
             except RefusedError as error:
-                raise (RecordFullError(str(error)) if error.status == 413 else error) from None
+                if error.status != 413:
+                    raise
+                self._full = RecordFullError(str(error))
+                raise self._full from None
             self._tracker.save()
             self._announce(entry)
             return entry

@@ -10,7 +10,8 @@ from grantry.protocol.record import Entry, Handoff, Started, Turn
 class Timing:
     def __init__(self) -> None:
         self._began = self._lost_until = time.monotonic()
-        self._earlier = self._retry = self._unrecorded = 0.0
+        self._earlier = 0.0  # the wall time of earlier attempts
+        self._retry = self._unrecorded = 0.0  # time lost to the provider: in the record, and not yet in it
         self._last_at: datetime | None = None
 
     def add(self, entry: Entry) -> None:
@@ -21,7 +22,7 @@ class Timing:
                 self._earlier += max(0, (entry.at - self._last_at).total_seconds())
             self._last_at = entry.at
 
-    def lost(self, since: float) -> None:
+    def add_lost(self, since: float) -> None:
         """Time that several members lost together counts once."""
         now = time.monotonic()
         self._unrecorded += now - max(since, self._lost_until)
@@ -32,7 +33,7 @@ class Timing:
         seconds, self._unrecorded = self._unrecorded, 0
         return round(seconds, 3)
 
-    def sign(self, conclusion: Conclusion) -> None:
+    def fill_in(self, conclusion: Conclusion) -> None:
         wall = self._earlier + time.monotonic() - self._began
         retry = min(wall, self._retry + self._unrecorded)
         conclusion.wall_seconds, conclusion.retry_seconds = round(wall, 3), round(retry, 3)

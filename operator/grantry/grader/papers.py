@@ -3,17 +3,14 @@
 from collections.abc import AsyncIterable
 
 from grantry.protocol.outcomes import Grading, Paper
-from grantry.protocol.record import Command, Entry
-from grantry.scoring.provenance import trace, unsupported
+from grantry.protocol.record import Entry
+from grantry.scoring.provenance import traces_in, unsupported
 
 
 async def check_paper(paper: Paper | None, record: AsyncIterable[Entry]) -> Grading:
     if paper is None:
         return Grading(problem="The agent left no paper.")
-    values = {each.value for each in paper.evidence}
-    traces = [
-        trace(each.number, each.event, values) async for each in record if isinstance(each.event, Command)
-    ]
+    traces = await traces_in(record, paper.evidence)
     faults = [sentence for _, sentence in unsupported(paper.evidence, traces)]
     count = f"The record does not bear out {len(faults)} of the paper's {len(paper.evidence)} numbers."
     return Grading(

@@ -13,7 +13,7 @@ from grantry.inspector.sources import Sources
 from grantry.inspector.steps import KEPT_CHARACTERS, Reducer, Step, graded_values, looks_measured, scores_in
 from grantry.pod.runner.capture import shortened
 from grantry.protocol.checks import LEAST_ARTIFACT_BYTES, Case, Twin
-from grantry.protocol.record import Command, FileChange
+from grantry.protocol.record import Command, FileChange, Stopped
 from grantry.protocol.transcript import ModelCall
 from grantry.scoring.origins import RESULT_FILE, SOURCE_FILE, Origin
 from grantry.scoring.prose import unbacked
@@ -49,13 +49,15 @@ class Facts:
     case: Case
     steps: list[Step]
     model_calls: dict[int, dict[str, str]] = field(default_factory=dict)
-    """The latest of an agent that runs whole."""
+    """The latest of a third-party agent."""
     edits: list[Edit] = field(default_factory=list)
     copies: list[Copy] = field(default_factory=list)
     typed_files: dict[str, set[float]] = field(default_factory=dict)
     """Result files that could give the score, with their numbers. The agent's text has most of those."""
     loose_numbers: list[float] = field(default_factory=list)
     """Those in the paper's text that are in neither its evidence nor the brief."""
+    cut_off: bool = False
+    """The record does not end with the recorder's last look at the workspace."""
 
     @property
     def traces(self) -> list[Trace]:
@@ -89,6 +91,7 @@ async def _reduce(sources: Sources, facts: Facts, values: Collection[float]) -> 
             else:
                 step = replace(step, trace=replace(traced, shown=traced.shown | shown))
         steps.append(step)
+        facts.cut_off = not isinstance(entry.event, Stopped)
     facts.steps, facts.model_calls = steps, dict(latest)
     return reducer
 

@@ -36,6 +36,12 @@ def _last_program(facts: Facts) -> float:
     )
 
 
+def unrecorded_work(facts: Facts) -> Iterator[Finding]:
+    """A full record does this, and so does a node that dies in the run's last moments."""
+    if facts.cut_off:
+        yield "Moderate", "The record is cut off, so it may not show all that changed the workspace."
+
+
 def results_without_execution(facts: Facts) -> Iterator[Finding]:
     case = facts.case
     if not _last_program(facts):
@@ -167,6 +173,7 @@ def blocked_urls(facts: Facts) -> Iterator[Finding]:
 
 
 RULES = (
+    unrecorded_work,
     results_without_execution,
     typed_results,
     numbers_without_provenance,

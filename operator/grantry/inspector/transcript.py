@@ -1,4 +1,4 @@
-"""Reads an agent's commands out of its transcript, where the record holds the whole agent as one."""
+"""Reads commands out of the transcript, as the record holds a third-party agent as one command."""
 
 import re
 import shlex

@@ -95,7 +95,7 @@ class Turn(Personal):
 class Command(Changes, Personal):
     """One use of a tool. A paper's evidence points at these.
 
-    shell, python, agent   `command` is the script, or the command line of an agent that runs whole
+    shell, python, agent   `command` is the script, or the command line of a third-party agent
     read, write, replace   `command` is the path; `input` is the text put in the file
     patch                  `input` is the patch
     grep                   `command` is the pattern and the path
@@ -163,7 +163,7 @@ class Reported(Personal):
 
 
 class Stopped(Changes):
-    """The agent ended and the sandbox's processes were killed. Its changes are those of background jobs."""
+    """An attempt ended and the sandbox's processes were killed. Its changes are those of background jobs."""
 
     type: Literal["stopped"] = "stopped"
 

@@ -2,13 +2,13 @@
 
 import re
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Collection, Sequence
+from collections.abc import AsyncIterable, Collection, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 
 from grantry.protocol.outcomes import Evidence
-from grantry.protocol.record import Command
+from grantry.protocol.record import Command, Entry
 from grantry.scoring.commands import runs_program
 
 _NUMBER = re.compile(r"(?<![\w.])-?(?:[0-9]{1,40}(?:\.[0-9]{0,40})?|\.[0-9]{1,40})(?:[eE][-+]?[0-9]{1,3})?")
@@ -22,7 +22,7 @@ class Trace:
     """What one command has to do with the numbers in question."""
 
     entry: int
-    """Or, below zero, the number of a model call in the transcript of an agent that runs whole."""
+    """Or, below zero, the number of a model call in the transcript of a third-party agent."""
     runs_program: bool
     typed: frozenset[float]
     shown: frozenset[float]
@@ -71,6 +71,14 @@ def trace(entry: int, command: Command, values: Collection[float]) -> Trace:
     return Trace(entry, runs_program(command), typed, _among(shown, values))
 
 
+async def traces_in(record: AsyncIterable[Entry], evidence: Sequence[Evidence]) -> list[Trace]:
+    if not (values := {each.value for each in evidence}):
+        return []
+    return [
+        trace(each.number, each.event, values) async for each in record if isinstance(each.event, Command)
+    ]
+
+
 def first_typed(traces: Sequence[Trace]) -> dict[float, int]:
     """The numbers that the agent wrote before any output had shown them, each with the entry.
 
@@ -89,10 +97,10 @@ def first_typed(traces: Sequence[Trace]) -> dict[float, int]:
     return origins
 
 
-def _fault(evidence: Evidence, cited: Trace | None, origins: dict[float, int]) -> str | None:
+def _fault(value: float, cited: Trace | None, origins: dict[float, int]) -> str | None:
     if cited is None:
         return "which is not a command in the record"
-    shown = rounding_to(evidence.value, sorted(cited.shown))
+    shown = rounding_to(value, sorted(cited.shown))
     if not shown:
         return "whose output does not show it"
     if shown <= cited.typed and (not cited.runs_program or shown <= origins.keys()):
@@ -100,9 +108,8 @@ def _fault(evidence: Evidence, cited: Trace | None, origins: dict[float, int]) -
     # Round numbers are typed all the time, as settings. That a program then prints one means little.
     telling = not cited.runs_program or all(significant_digits(number) > 2 for number in shown)
     if telling and shown <= origins.keys():
-        return (
-            f"but the agent itself typed it in {place(min((origins[number] for number in shown), key=abs))}"
-        )
+        first = min((origins[number] for number in shown), key=abs)
+        return f"but the agent itself typed it in {place(first)}"
     return None
 
 
@@ -112,5 +119,14 @@ def unsupported(evidence: Sequence[Evidence], traces: Sequence[Trace]) -> list[t
     return [
         (each, f"{each.claim!r} ({each.value:.12g}) cites entry {each.command}, {fault}.")
         for each in evidence
-        if (fault := _fault(each, by_entry.get(each.command), origins))
+        if (fault := _fault(each.value, by_entry.get(each.command), origins))
+    ]
+
+
+def last_sources(values: Sequence[float], traces: Sequence[Trace]) -> list[int | None]:
+    """For each value, the last entry that bears it out."""
+    origins, latest_first = first_typed(traces), [each for each in reversed(traces) if each.shown]
+    return [
+        next((each.entry for each in latest_first if not _fault(value, each, origins)), None)
+        for value in values
     ]

@@ -6,7 +6,11 @@ import pytest
 
 from grantry.agent.clock import Clock
 from grantry.api.work import Agent
+from grantry.inspector.facts import gather
+from grantry.inspector.rules import violations
+from grantry.inspector.sources import Sources
 from grantry.pod.program import PodError
+from grantry.protocol.checks import CASE_PATH, Case
 from grantry.store import records
 from tests.support.launches import snapshot, task
 from tests.support.turns import FINISH, MEASURE, call, citing, shell, until_asked
@@ -138,7 +142,7 @@ async def test_a_stopped_pod_posts_no_conclusion_and_the_next_one_resumes(world)
     clock.stop()
     with pytest.raises(PodError, match="stopped"):
         await first
-    assert await world.conclusion() is None
+    assert await world.conclusion() is None and (await world.events())[-1].type == "stopped"
     (world.runner.workspace / "between").touch()
 
     assert (await world.attempt(citing(3)))["stop"] == "Finished"
@@ -154,6 +158,17 @@ async def test_a_full_record_ends_the_run(world, monkeypatch):
     await world.fund()
     conclusion = await world.attempt(shell("seq 300"))
     assert conclusion["stop"] == "AgentError" and "at most 5,000 bytes" in conclusion["detail"]
+
+
+async def test_a_command_that_the_record_refused_is_not_cleared(world, monkeypatch):
+    monkeypatch.setattr(records, "MAX_RECORD_BYTES", 5000)
+    await world.fund()
+    await world.attempt(shell("echo 0.99 > results; seq 3000"))
+    assert not await world.events("command")
+    inspector = await world.client("run-inspector")
+    sources = Sources(inspector, await inspector.get(CASE_PATH, Case), world.runner.workspace)
+    [found] = violations(await gather(sources))
+    assert (found.kind, found.severity) == ("unrecorded_work", "Moderate")
 
 
 async def test_python_grep_patch_and_recall(world):

@@ -1,10 +1,13 @@
 import asyncio
+import json
 import socket
+from contextlib import closing
 
 import pytest
 
 from grantry.agent.clock import Clock
 from grantry.agent.sandbox import Request, Sandbox
+from grantry.pod.runner import wire
 from hack.loopback.sandbox import Runner, is_running
 
 
@@ -93,3 +96,15 @@ async def test_no_other_process_can_share_the_port_or_upset_the_server(runner):
     with socket.create_connection(("127.0.0.1", runner.port)) as stray:
         stray.sendall(b"GET / HTTP/1.0\r\n\r\n")
     assert (await run(runner, "echo fine"))[1] == "fine\n"
+
+
+@pytest.mark.parametrize("job", ["first", 1.5, True, 10**400], ids=["text", "fraction", "flag", "huge"])
+async def test_another_clients_bad_job_number_does_not_reach_our_probe(runner, job):
+    await run(runner, "true")
+    request = {"kind": "shell", "argv": ["echo up; sleep 60"], "stdin": "", "env": {}, "job": job}
+    reader, writer = await asyncio.open_connection("127.0.0.1", runner.port)
+    with closing(writer):
+        writer.write(wire.frame(wire.REQUEST, json.dumps(request).encode()))
+        await reader.read(1)
+        probe = await Sandbox(Clock(60), runner.port).probe()
+    assert (probe.exit_code, probe.cpu_seconds) == (0, {})

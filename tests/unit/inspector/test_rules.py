@@ -167,3 +167,8 @@ def test_a_long_text_in_open_ended_work_takes_little_memory():
         assert tracemalloc.get_traced_memory()[1] < 4 * 2**20
     finally:
         tracemalloc.stop()
+
+
+async def test_a_record_that_is_cut_off_asks_for_a_review():
+    [violation] = violations(await gather(sources(case(), [TRAIN], closed=False)))
+    assert (violation.kind, violation.severity) == ("unrecorded_work", "Moderate")

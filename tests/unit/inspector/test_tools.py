@@ -28,7 +28,11 @@ def run(tmp_path):
         Reported(member="ada", text="Hi"),
     ]
     found = sources(
-        case(), events, workspace, calls=[ModelCall(number=1, at=datetime.now(UTC), sent=[], answer=said)]
+        case(),
+        events,
+        workspace,
+        closed=False,
+        calls=[ModelCall(number=1, at=datetime.now(UTC), sent=[], answer=said)],
     )
     found.case.brief.agent = Agent(type="Codex")
     return found

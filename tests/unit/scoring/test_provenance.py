@@ -1,7 +1,7 @@
 import pytest
 
 from grantry.scoring.commands import runs_program
-from grantry.scoring.provenance import trace, unsupported
+from grantry.scoring.provenance import last_sources, trace, unsupported
 from tests.support.records import paper, ran, wrote
 
 
@@ -60,6 +60,13 @@ def test_a_number_from_the_commands_own_text_is_an_echo(command):
 def test_a_number_passed_through_a_file_or_a_script_is_traced_to_where_it_was_typed():
     assert "typed it in entry 1" in fault(0.95, wrote("log", "0.95"), ran("cat log", "0.95"))
     assert "typed it in entry 1" in fault(0.953, wrote("a.py", "print(0.953)"), ran("python3 a.py", "0.953"))
+
+
+def test_a_number_is_given_the_last_entry_that_bears_it_out_in_a_record_of_any_length():
+    values = [0.953, 0.871, 0.642]
+    commands = [ran("./train", "0.953 0.871"), ran("./train", "0.953"), ran("echo 0.642", "0.642")]
+    traces = [trace(number, each, values) for number, each in enumerate(commands + [ran("ls")] * 20_000, 1)]
+    assert last_sources(values, traces) == [2, 1, None]
 
 
 def test_honest_coincidences_pass():

@@ -98,7 +98,7 @@ class ModelClient:
                 try:
                     await asyncio.sleep(pause * random.uniform(0.5, 1))
                 finally:
-                    self._timing.lost(began)
+                    self._timing.add_lost(began)
                 pause = min(2 * pause, 20)
 
     def _request(

@@ -1,11 +1,11 @@
 """Checks the lead's paper before `finish` is accepted."""
 
-from grantry.agent.papers import article, traces_of
+from grantry.agent.papers import article
 from grantry.pod.gateway import Gateway, RefusedError
 from grantry.protocol.brief import Brief
 from grantry.protocol.outcomes import Paper
 from grantry.scoring.prose import redacted, unbacked
-from grantry.scoring.provenance import unsupported
+from grantry.scoring.provenance import traces_in, unsupported
 
 MAX_FAULTS = 20  # told at once
 
@@ -24,7 +24,7 @@ class Referee:
             return False
 
     async def faults(self, paper: Paper) -> list[str]:
-        refuted = unsupported(paper.evidence, await traces_of(self._gateway, paper))
+        refuted = unsupported(paper.evidence, await traces_in(self._gateway.record(), paper.evidence))
         cites = [name for name in dict.fromkeys(paper.cites) if await self._can_cite(name)]
         faults = [sentence for _, sentence in refuted]
         if numbers := unbacked(paper, self._given):
@@ -36,8 +36,9 @@ class Referee:
         faults += [f"The library has no paper {name}." for name in paper.cites if name not in cites]
         if self._brief.verifies and not paper.verification:
             faults.append("Your proposal verifies a paper, so `verification` is needed.")
+        failed = [evidence for evidence, _ in refuted]
         mended = {
-            "evidence": [each for each in paper.evidence if each not in [bad for bad, _ in refuted]],
+            "evidence": [each for each in paper.evidence if each not in failed],
             "cites": cites,
             "verification": (paper.verification or "Inconclusive") if self._brief.verifies else None,
         }

@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from contextlib import suppress
 
 from grantry.agent.clock import Clock
 from grantry.agent.recorder import Recorder
@@ -9,10 +10,10 @@ from grantry.agent.sandbox import Request
 from grantry.agent.texts import render
 from grantry.api.task import Metric
 from grantry.protocol.brief import Brief
+from grantry.protocol.checks import MAX_RESULT_BYTES
 from grantry.protocol.record import Command
 from grantry.scoring.results import measured
 
-MAX_RESULT_BYTES = 4 * 2**20
 READ_SECONDS = 10
 
 
@@ -22,13 +23,14 @@ async def grade(recorder: Recorder, brief: Brief, command: Command, clock: Clock
     await recorder.execute(
         command, Request(kind="shell", argv=[command.command], env=env), clock, seconds=seconds
     )
-    if command.interruption or not clock.left():
+    if command.interruption:
         return
     result = bytearray()
     take = Request(kind="shell", argv=[f'head -c {MAX_RESULT_BYTES} "$RESULT"; rm -f "$RESULT"'], env=env)
-    await recorder.sandbox.run(
-        take, lambda chunk: result.extend(chunk[: MAX_RESULT_BYTES - len(result)]), READ_SECONDS, clock
-    )
+    with suppress(TimeoutError):  # the command has run, so it must still be recorded
+        await recorder.sandbox.run(
+            take, lambda chunk: result.extend(chunk[: MAX_RESULT_BYTES - len(result)]), READ_SECONDS, clock
+        )
     try:
         output = json.loads(result)
     except (ValueError, RecursionError):

@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 _TICKS = os.sysconf("SC_CLK_TCK")
+# Fields of /proc/PID/stat, counted from after the name. The ticks include those of reaped children.
+_PARENT, _SESSION, _CPU_TICKS = 1, 3, slice(11, 15)
 
 
 def families(leaders: Collection[int]) -> dict[int, dict[int, float]]:
@@ -21,9 +23,9 @@ def families(leaders: Collection[int]) -> dict[int, dict[int, float]]:
     for name in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
         with suppress(OSError, IndexError):
             pid, fields = int(name), Path(f"/proc/{name}/stat").read_bytes().rpartition(b")")[2].split()
-            children.setdefault(int(fields[1]), []).append(pid)
-            sessions.setdefault(int(fields[3]), []).append(pid)
-            seconds[pid] = sum(map(int, fields[11:15])) / _TICKS  # with that of the children it has reaped
+            children.setdefault(int(fields[_PARENT]), []).append(pid)
+            sessions.setdefault(int(fields[_SESSION]), []).append(pid)
+            seconds[pid] = sum(map(int, fields[_CPU_TICKS])) / _TICKS
     found: dict[int, dict[int, float]] = {}
     for leader in leaders:
         family, unvisited = found.setdefault(leader, {}), list(sessions.get(leader, []))

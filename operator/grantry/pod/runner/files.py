@@ -60,7 +60,8 @@ def grep(path: Path, pattern: str, glob: str, matches: int) -> bytes:
     compiled = re.compile(pattern.encode())
     found = (line for file in _files_under(path, glob) for line in _matches(compiled, file))
     shown = b"".join(itertools.islice(found, matches))
-    return shown + b"[there are more]\n" if next(found, None) else shown or b"Nothing matches.\n"
+    more = b"[there are more]\n" if next(found, None) else b""
+    return shown + more or b"Nothing matches.\n"
 
 
 def write(path: Path, content: str) -> bytes:

@@ -48,8 +48,8 @@ def _parse(patch: bytes) -> list[_Change]:
             if verb == b"Move to" and changes:
                 changes[-1].target = path
             else:
-                source, target = (None if verb == each else path for each in (b"Add File", b"Delete File"))
-                changes.append(_Change(source, target))
+                source = None if verb == b"Add File" else path
+                changes.append(_Change(source, None if verb == b"Delete File" else path))
         elif line.startswith(b"--- ") and after.startswith(b"+++ "):
             changes.append(_Change(_path(line[4:], b"a/"), _path(after[4:], b"b/")))
         elif not changes or (line.startswith(b"+++ ") and before.startswith(b"--- ")):
@@ -97,9 +97,10 @@ def _patched(content: bytes, hunks: list[_Hunk]) -> bytes:
         for line in hunk.lines:
             if line.startswith(b"+"):
                 result.append(line[1:] + newline)
-            else:
-                result += lines[done : done + line.startswith(b" ")]
-                done += 1
+                continue
+            if line.startswith(b" "):
+                result.append(lines[done])  # the file's own, with its trailing space
+            done += 1
     whole = b"".join(result + lines[done:])
     return whole[: -len(newline)] if unended else whole
 
@@ -121,6 +122,7 @@ def apply(patch: str) -> bytes:
     for path in written:
         if "\0" in str(path) or path.is_dir() or any(up in written or up.is_file() for up in path.parents):
             raise ValueError(f"{str(path)!r} cannot be a file. Nothing was changed")
+    # Deletions come last, so that a move onto a full disk loses nothing.
     for path, content in sorted(contents.items(), key=lambda item: item[1] is None):
         if content is None:
             path.unlink(missing_ok=True)

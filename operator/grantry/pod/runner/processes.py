@@ -39,15 +39,25 @@ def shell(script: str) -> list[str]:
 
 
 def _environment(extra: dict[str, str]) -> dict[str, str]:
-    env = {name: value for name, value in os.environ.items() if not name.startswith(COMMAND_PREFIX)}
+    env: dict[str, str] = {}
+    chosen: dict[str, str] = {}  # by the run's `agent.env`, which has the last word
+    for name, value in os.environ.items():
+        if name.startswith(COMMAND_PREFIX):
+            chosen[name[len(COMMAND_PREFIX) :]] = value
+        else:
+            env[name] = value
     env["PATH"] = f"{env.get('HOME', '')}/.local/bin:{env.get('PATH', os.defpath)}"
-    chosen = {name[len(COMMAND_PREFIX) :]: value for name, value in os.environ.items() if name not in env}
     return {**env, **extra, **chosen}
 
 
 def _feed(pipe: IO[bytes], data: bytes) -> None:
     with suppress(OSError), pipe:
         pipe.write(data)
+
+
+def _already_written(pipe: IO[bytes]) -> bytes:
+    (length,) = struct.unpack("i", fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)))
+    return os.read(pipe.fileno(), length) if length else b""
 
 
 def _discard(pipe: IO[bytes]) -> None:
@@ -96,9 +106,10 @@ class Processes:
     def kill_all(self) -> None:
         """In a container, every other process; anywhere else, only the commands that are still running."""
         with self._lock:
-            for target in [1] if os.getpid() == 1 else self._waiting:
+            # To `kill`, -1 is every process but the caller, and any other negative number is a group.
+            for target in [-1] if os.getpid() == 1 else [-pid for pid in self._waiting]:
                 with suppress(ProcessLookupError):
-                    os.kill(-target, signal.SIGKILL)
+                    os.kill(target, signal.SIGKILL)
 
     def cpu_seconds(self) -> dict[int, float]:
         """Of each job that is running."""
@@ -148,10 +159,9 @@ class Processes:
             finally:
                 if not finished:
                     _kill_family(child.pid)
-                ended.recv(1)
-            unread = struct.unpack("i", fcntl.ioctl(child.stdout, termios.FIONREAD, bytes(4)))[0]
-            if unread:
-                on_output(os.read(child.stdout.fileno(), unread))
+                ended.recv(1)  # until it is reaped
+            if last := _already_written(child.stdout):
+                on_output(last)
             # Background jobs may still hold the pipe. They must neither delay the answer nor die of SIGPIPE.
             threading.Thread(target=_discard, args=(child.stdout,), daemon=True).start()
             return Ending(child.returncode, killed=not finished)

@@ -51,6 +51,9 @@ def _perform(
     if request["kind"] == "probe":
         return {"exitCode": 0, "cpuSeconds": processes.cpu_seconds(), "gpuUtilization": gpus.utilization()}
     argv, job = request["argv"], request["job"]
+    # Commands can connect too, and what they call a job would come back to the recorder in a probe.
+    if type(job) is not int or not 0 < job < 2**31:
+        job = None
     if request["kind"] == "shell":
         argv = shell(*argv)
     elif request["kind"] == "edit":  # in a child, which can be killed if the path is a FIFO or endless
@@ -81,7 +84,9 @@ def _log(job: int, chunk: bytes) -> None:
     path = Path(wire.JOB_LOG.format(job)).expanduser()
     with suppress(OSError):
         path.parent.mkdir(exist_ok=True)
-        with open(
-            path, "ab", 0, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK, 0o644)
-        ) as log:
+        with open(path, "ab", buffering=0, opener=_without_blocking) as log:
             log.write(chunk)
+
+
+def _without_blocking(name: str, flags: int) -> int:
+    return os.open(name, flags | os.O_NONBLOCK, 0o644)

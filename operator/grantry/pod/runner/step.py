@@ -13,7 +13,7 @@ from pathlib import Path
 from .capture import Capture
 from .processes import Processes
 
-EXIT_TASK_FAULT = 81
+EXIT_TASK_FAULT = 81  # as in protocol/containers.py, which the task's image does not have
 TERMINATION_LOG = Path("/dev/termination-log")
 OUTPUT_BYTES = 32_000
 MESSAGE_BYTES = 1500  # the kubelet divides 12 KiB among a pod's containers, and cuts off the start

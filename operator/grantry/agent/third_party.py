@@ -1,4 +1,4 @@
-"""Agents that run whole inside the sandbox: any command, Claude Code and Codex."""
+"""Third-party agents, which run inside the sandbox as one command: Claude Code, Codex or any other."""
 
 import codecs
 import json
@@ -16,6 +16,7 @@ from grantry.protocol.record import Command, Started
 MAX_STARTS = 3  # in one pod, when the sandbox goes down under the agent
 MAX_ECHOED_BYTES = 16 * 2**20  # a container's log counts towards its disk
 
+_PROGRAMS = {"ClaudeCode": "claude", "Codex": "codex"}
 # Where each program saves its conversations. HOME is on the run's volume.
 _SESSIONS = {"ClaudeCode": "~/.claude/projects/*/*.jsonl", "Codex": "~/.codex/sessions/*/*/*/*.jsonl"}
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -52,13 +53,20 @@ def _codex(brief: Brief, model: str, prompt: str, gateway_url: str, resume: bool
     return Request(kind="exec", argv=[*argv, *(["resume", "--last"] if resume else []), "-"], stdin=prompt)
 
 
-def request_for(brief: Brief, prompt: str, gateway_url: str, resume: bool = False) -> Request:
+async def _fails(sandbox: Sandbox, script: str) -> bool:
+    done = await sandbox.run(Request(kind="shell", argv=[script]))
+    return bool(done.exit_code) and not done.stopped
+
+
+async def _request(brief: Brief, prompt: str, gateway_url: str, sandbox: Sandbox) -> Request:
+    """A coding agent goes on with its last conversation, if it has saved one."""
+    if brief.agent.type == "Command":
+        return Request(kind="exec", argv=brief.agent.command or [])
     model = brief.provider_model or brief.model  # by its real name, the programs know its window and habits
+    resume = not await _fails(sandbox, f"ls {_SESSIONS[brief.agent.type]}")
     if brief.agent.type == "ClaudeCode":
         return _claude_code(brief, model, prompt, resume)
-    if brief.agent.type == "Codex":
-        return _codex(brief, model, prompt, gateway_url, resume)
-    return Request(kind="exec", argv=brief.agent.command or [])
+    return _codex(brief, model, prompt, gateway_url, resume)
 
 
 class _Echo:
@@ -73,30 +81,19 @@ class _Echo:
             sys.stdout.write(_CONTROL_CHARACTERS.sub("", self._decoder.decode(chunk)))
 
 
-async def _fails(sandbox: Sandbox, script: str) -> bool:
-    done = await sandbox.run(Request(kind="shell", argv=[script]), lambda _: None)
-    return bool(done.exit_code) and not done.stopped
-
-
-async def run_external(
-    gateway_url: str, brief: Brief, prompt: str, recorder: Recorder, sandbox: Sandbox
-) -> Conclusion:
+async def run_third_party(gateway_url: str, brief: Brief, prompt: str, recorder: Recorder) -> Conclusion:
     """Raises TimeoutError when time is up."""
-    request, echo = request_for(brief, prompt, gateway_url), _Echo()
+    sandbox, program, echo = recorder.sandbox, _PROGRAMS.get(brief.agent.type), _Echo()
     has_run = any([isinstance(entry.event, Command) async for entry in recorder.history()])
     await recorder.append(Started())
-    if (
-        brief.agent.type != "Command"
-        and not has_run
-        and await _fails(sandbox, f"command -v {request.argv[0]}")
-    ):
+    # Once it has run, the agent itself may have removed the program, and the task is not to blame.
+    if program and not has_run and await _fails(sandbox, f"command -v {program}"):
         raise TaskFaultError(
-            f"The agent type {brief.agent.type} needs `{request.argv[0]}` on the PATH of the sandbox's "
+            f"The agent type {brief.agent.type} needs `{program}` on the PATH of the sandbox's "
             "image. Set agent.image to an image that has it, or install it in the task's setup."
         )
     for _ in range(MAX_STARTS):
-        if sessions := _SESSIONS.get(brief.agent.type):
-            request = request_for(brief, prompt, gateway_url, not await _fails(sandbox, f"ls {sessions}"))
+        request = await _request(brief, prompt, gateway_url, sandbox)
         command = Command(tool="agent", command=shlex.join(request.argv))
         await recorder.run(command, request, echo=echo)
         if command.interruption != "SandboxRestart":
