@@ -12,7 +12,7 @@ select json_build_object(
     'charges', array(
         select json_build_array(
             key, account_id, kind, amount, payer, detail -> 'job', detail -> 'seconds',
-            kind <> 'model' or key in (select key from transcribed)
+            kind <> 'model' or key in (select key from transcribed), extract(epoch from at)
         )
         from journal join purses on purses.id = account_id where kind <> 'limit'
         union all

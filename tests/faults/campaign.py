@@ -9,7 +9,7 @@ from grantry.manifests.names import HOME
 from grantry.money.amounts import dollars, micros
 from hack.rehearsal import investigator, moods
 from tests.faults import checks
-from tests.faults.evidence import SOLO, Books, Evidence, Limits
+from tests.faults.evidence import SOLO, Books, Evidence, Limits, Loss
 from tests.support import city as the
 from tests.support.cluster import phase
 
@@ -38,7 +38,7 @@ class Campaign:
         self._limits = defaultdict(
             lambda: Limits(60 * investigator.MINUTES, micros(investigator.MODEL_BUDGET))
         )
-        self.objects, self.books, self.strayed = [], Books(), Books()
+        self.objects, self.books, self.strayed, self.loss = [], Books(), Books(), Loss()
         self.backup = None  # the books that the dump named `older` holds
         self.homeless, self.evictions = set(), Counter()
 
@@ -110,7 +110,8 @@ class Campaign:
         self.look()
         books = self.database.books(self.kube.namespace)
         tallies = self.provider.tally().bills, self.pods()
-        return Evidence(self.objects, books, *tallies, self._limits, self.books, self.strayed, self.homeless)
+        history = self.books, self.strayed, self.homeless, self.loss
+        return Evidence(self.objects, books, *tallies, self._limits, *history)
 
     def check(self):
         seen = self.evidence()

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import Counter, defaultdict
 
-from grantry.manifests.names import FINALIZER
+from grantry.manifests.names import GRANT
 from tests.faults.evidence import SOLO
 from tests.support.city import credit
 from tests.support.cluster import condition, phase
@@ -14,6 +14,7 @@ INPUT_TOKEN, OUTPUT_TOKEN = 1, 4
 MACHINE_HOUR, GPU_HOUR = 45_000, 2_000_000
 
 DYING_SECONDS = 10  # a kubelet looks at deadlines now and then, and then gives a pod its grace period
+STATUS_SECONDS = 2  # by which a charge that a City has counted is in its run's status too
 FINAL = {"Completed", "Failed", "Settled", "Funded", "Rejected", "Declined"}
 
 
@@ -42,9 +43,15 @@ def _of_kind(seen, kind):
 
 def _model_charges(seen):
     """By payer. Holds count, since each will be charged or found to have cost nothing."""
-    charges = {each.key: each for each in (*seen.strayed.charges, *seen.books.charges)}
+    charges = {each.key: each for books in seen.all_books for each in books.charges}
     asked = (each for each in charges.values() if each.key.startswith(("hold ", "overrun ")) and each.amount)
     return _grouped(asked, lambda charge: charge.payer)
+
+
+def _billed(seen):
+    """By Job. One that an acknowledged loss covers has a bill of 0 in the present books, or none."""
+    charges = sorted((*seen.loss.books.charges, *seen.books.charges), key=lambda charge: charge.amount)
+    return {each.job: each.amount for each in charges if each.kind == "compute"}
 
 
 def _agent_pods(seen):
@@ -104,7 +111,7 @@ def compute_charges_match_the_pods(seen):
             yield f"{pod.name} was billed {charge.amount} for {charge.seconds} s"
         if charge.seconds > (longest := (pod.seen_ended or seen.books.at) - pod.started + 1):
             yield f"{pod.name} was billed for {charge.seconds} s, and lived at most {longest:.0f} s"
-    billed = {each.job: each.amount for each in seen.books.charges if each.kind == "compute"}
+    billed = _billed(seen)
     for pod in seen.pods:
         lived = min(pod.last_alive - pod.started, pod.deadline)
         due = math.ceil((MACHINE_HOUR + GPU_HOUR * pod.gpus) * lived / 3600)
@@ -122,13 +129,8 @@ def limits_hold(seen):
         claims = (each.limit if each.state == "Open" else used(each) for each in children[account.id])
         if (taken := max(used(account), sum(claims))) > account.limit:
             yield f"{account} has spent or given out {taken}"
-    kept = {charge.key for charge in seen.books.charges}
     for run, bills in _grouped(seen.bills, _payer).items():
-        # The ledger cannot count what was charged in a database that has been thrown away.
-        discarded = sum(
-            each.amount for each in seen.strayed.charges if each.payer == run and each.key not in kept
-        )
-        if run and (cost := sum(map(_price, bills)) - discarded) > seen.limits[run].model:
+        if run and (cost := sum(map(_price, bills))) > seen.limits[run].model:
             yield f"{run} had answers worth {cost} on a budget of {seen.limits[run].model}"
     for run, pods in _agent_pods(seen).items():
         lived = sum(pod.last_alive - pod.started for pod in pods if pod.worked)
@@ -138,7 +140,10 @@ def limits_hold(seen):
 
 def nothing_happens_twice(seen):
     """The campaign never uses a name again."""
-    for kind, name in _repeated((a.kind, a.name) for a in seen.books.accounts if a.kind != "purse"):
+    forgotten = (each for each in seen.loss.books.accounts if each.kind != "errand")
+    for kind, name in _repeated(
+        (a.kind, a.name) for a in (*seen.books.accounts, *forgotten) if a.kind != "purse"
+    ):
         yield f"the {kind} {name} was funded twice"
     for proposal in filter(None, _repeated(each["spec"].get("proposal") for each in _of_kind(seen, "Grant"))):
         yield f"the proposal {proposal} has two grants"
@@ -155,7 +160,8 @@ def nothing_happens_twice(seen):
 
 
 def acknowledged_records_are_kept(seen):
-    books, strayed = seen.books, seen.strayed
+    books = seen.books
+    commands = sum((each.commands for each in seen.all_books), Counter())
     for charge in seen.earlier.charges - books.charges:
         if charge.kind != "held":
             yield f"the journal has lost {charge}"
@@ -164,12 +170,12 @@ def acknowledged_records_are_kept(seen):
             yield f"there is no transcript of {charge}"
     for run, pods in _agent_pods(seen).items():
         refused = sum(len(pod.said("^proxy 403$", books.at)) for pod in pods)
-        if refused > (recorded := books.refusals[run] + strayed.refusals[run]):
+        if refused > (recorded := sum(each.refusals[run] for each in seen.all_books)):
             yield f"the proxy refused {run} {refused} times, and recorded {recorded}"
         for pod in pods:
-            for _, text in pod.acknowledged_commands(books.at) - books.commands - strayed.commands:
+            for _, text in pod.acknowledged_commands(books.at) - commands:
                 yield f"the record of {run} lacks the command {text!r}"
-            if pod.concluded(books.at) and run not in books.concluded | strayed.concluded:
+            if pod.concluded(books.at) and not any(run in each.concluded for each in seen.all_books):
                 yield f"the conclusion of {run} is missing"
 
 
@@ -179,9 +185,30 @@ def nothing_fails_without_cause(seen):
             yield f"{each['metadata']['name']} met an error that nobody expected: {ready['message']}"
     for run in _of_kind(seen, "ResearchRun"):
         name, reason = run["metadata"]["name"], run.get("status", {}).get("stopReason")
-        excused = reason == "TimeLimit" or (reason == "WorkspaceLost" and name in seen.homeless)
-        if phase(run) == "Failed" and not excused:
+        excuses = {
+            "TimeLimit": True,
+            "WorkspaceLost": name in seen.homeless,
+            "Forgotten": run["spec"].get("grant") in seen.loss.grants,
+        }
+        if phase(run) == "Failed" and not excuses.get(reason):
             yield f"{name} failed as {reason}: {condition(run, 'Ready').get('message')}"
+
+
+def an_acknowledged_loss_counts_once(seen):
+    loss = seen.loss
+    if (
+        booked := sum(each.amount for each in seen.books.charges if each.kind == "adjustment")
+    ) != loss.amount:
+        yield f"{booked} was booked as lost, and not {loss.amount}"
+    counted = {
+        each.job for each in loss.books.charges if each.job and each.at < loss.counted_at - STATUS_SECONDS
+    }
+    for charge in seen.books.charges:
+        if charge.amount and charge.job in counted:
+            yield f"{charge.job} was billed, though the loss includes it"
+    for pod in seen.pods:
+        if pod.label(GRANT) in loss.grants and pod.created > loss.frozen_at:
+            yield f"{pod.name} was started for a grant that may have spent the loss"
 
 
 ALWAYS = (
@@ -193,6 +220,7 @@ ALWAYS = (
     nothing_happens_twice,
     acknowledged_records_are_kept,
     nothing_fails_without_cause,
+    an_acknowledged_loss_counts_once,
 )
 
 
@@ -212,11 +240,11 @@ def unfinished(seen):
     for account in seen.books.accounts:
         if account.kind != "city" and account.state != "Closed":
             yield f"{account} is not closed"
-    billed = {charge.job for charge in seen.books.charges}
+    billed = _billed(seen)
     for pod in seen.pods:
-        if pod.present and (not pod.seen_ended or FINALIZER in pod.raw["metadata"].get("finalizers", [])):
+        if not pod.let_go:
             yield f"{pod.name} has not been let go"
-        if pod.job not in billed:
+        if pod.job not in billed and (pod.worked or pod.label(GRANT) not in seen.loss.grants):
             yield f"{pod.name} has not been billed"
 
 

@@ -39,6 +39,7 @@ class Charge(NamedTuple):
     job: str | None = None
     seconds: int | None = None
     transcribed: bool = True
+    at: float = 0
 
 
 @dataclass
@@ -57,7 +58,9 @@ class Books:
         return sum(account.spent for account in self.accounts)
 
     def since(self, older):
+        known = {account.id for account in older.accounts}
         return Books(
+            accounts=[account for account in self.accounts if account.id not in known],
             charges=self.charges - older.charges,
             commands=self.commands - older.commands,
             refusals=self.refusals - older.refusals,
@@ -109,6 +112,11 @@ class Pod:
         return self.present and not leaving and "running" in self.main["state"]
 
     @property
+    def let_go(self):
+        held = names.FINALIZER in self.raw["metadata"].get("finalizers", [])
+        return not self.present or (bool(self.seen_ended) and not held)
+
+    @property
     def worked(self):
         return any(state.get("startedAt") for state in self.main["state"].values())
 
@@ -145,6 +153,17 @@ class Pod:
         return Counter((self.job, text) for text in (begun if self.concluded(before) else begun[:-1]))
 
 
+@dataclass
+class Loss:
+    """What an older database lacked, when the admin acknowledged that and kept it."""
+
+    books: Books = field(default_factory=Books)
+    amount: int = 0  # how much more the City had shown as spent
+    counted_at: float = 0  # when it had
+    frozen_at: float = 0
+    grants: set[str] = field(default_factory=set)  # all that had been funded by then
+
+
 class Limits(NamedTuple):
     seconds: int
     model: int  # micro-dollars
@@ -162,3 +181,9 @@ class Evidence:
     earlier: Books = field(default_factory=Books)  # at the check before
     strayed: Books = field(default_factory=Books)  # written to an older database while it stood in
     homeless: set[str] = field(default_factory=set)  # runs whose namespace was deleted
+    loss: Loss = field(default_factory=Loss)
+
+    @property
+    def all_books(self):
+        """Those that have been thrown away, and last the present ones."""
+        return self.strayed, self.loss.books, self.books

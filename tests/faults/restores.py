@@ -1,17 +1,20 @@
 """The faults that replace the database, by the steps of the admin's guide."""
 
 import json
+import re
 import time
 
+from hack.cluster import chart
 from tests.faults import checks
 from tests.faults.campaign import require
-from tests.support.city import CITY, because, credit
-from tests.support.cluster import phase
+from tests.faults.evidence import Loss, seconds
+from tests.support.city import CITY, because, credit, message
+from tests.support.cluster import condition, phase
 
 _NEW_IDENTITY = {"metadata": {"ownerReferences": None, "resourceVersion": None, "uid": None}}
 
 
-def _stop_controller(campaign):
+def _await_deletions(campaign):
     """A deletion under way would be undone by a restore, or be finished against the wrong database."""
 
     def none_deleted():
@@ -20,6 +23,10 @@ def _stop_controller(campaign):
         return all("deletionTimestamp" not in each["metadata"] for each in campaign.objects + pods)
 
     campaign.kube.eventually(none_deleted, "deletions to end")
+
+
+def _stop_controller(campaign):
+    _await_deletions(campaign)
     campaign.servers.stop_controller()
 
 
@@ -56,32 +63,75 @@ def take_older_backup(campaign):
     campaign.backup = campaign.database.books(campaign.kube.namespace)
 
 
-def put_older_database(campaign):
-    """The city must freeze. Then the admin puts the later database back, and it must go on."""
+def _freeze(campaign):
+    """Puts the older dump in. The city must freeze. Returns the dump's books, and what they lack."""
     kube, database = campaign.kube, campaign.database
-    if campaign.random.random() < 0.5:  # so recent that the gateway soon spends the difference again
-        take_older_backup(campaign)
     kube.wait("city", CITY, lambda found: credit(found)["spent"] > campaign.backup.spent)
     _stop_controller(campaign)
     (city,), before = campaign.look("City"), campaign.objects
     database.shut_out_servers()
+    later = database.books(kube.namespace)
     database.replace_with("older")
     older = database.books(kube.namespace)
     database.let_in_servers()
     campaign.servers.restart_all()
 
     kube.wait("city", CITY, because("LedgerBehind"), timeout=60)
-    kube.eventually(lambda: all(pod.seen_ended or not pod.present for pod in campaign.pods()), "pods to end")
+    kube.eventually(lambda: all(pod.let_go for pod in campaign.pods()), "pods to end")
     still_since = time.time()
     kube.apply(bait := campaign.solo())
     kube.wait("grant", bait["metadata"]["name"], "Pending")
     time.sleep(2)
     require(checks.thawed(campaign.evidence(), older, before, still_since))
+    return older, Loss(
+        books=later.since(older),
+        amount=credit(city)["spent"] - older.spent,
+        counted_at=seconds(city["status"]["countedAt"]),
+        frozen_at=still_since,
+        grants={account.name for account in later.accounts if account.kind == "grant"},
+    )
 
+
+def older_database_replaced(campaign):
+    """The admin puts the later database back, and everything must go on."""
+    kube, database = campaign.kube, campaign.database
+    if campaign.random.random() < 0.5:  # so recent that it has the tokens of agents that are still at work
+        take_older_backup(campaign)
+    older, loss = _freeze(campaign)
     campaign.servers.stop_controller()
     database.shut_out_servers()
     campaign.strayed = database.books(kube.namespace).since(older)
     database.put_back()
     campaign.servers.restart_all()
     kube.wait("city", CITY, "Active")
-    return f"{credit(city)['spent'] - older.spent} micro-dollars behind"
+    return f"{loss.amount} micro-dollars behind"
+
+
+def _move_on(campaign):
+    """So that a backup lacks an award, a direct grant with its pod, and the bill of a pod that it has."""
+    kube, (call, *_) = campaign.kube, campaign.held_calls()
+    pod = campaign.random.choice(campaign.at_work())
+    kube.within(pod.namespace).delete("pod", pod.name, wait=False)
+    campaign.release(call)
+    kube.apply(grant := campaign.solo())
+    kube.wait("call", call, lambda found: "awardedAt" in found["status"])
+    kube.wait(
+        "researchrun", f"{grant['metadata']['name']}-0", lambda found: found["status"]["spent"]["model"]
+    )
+
+
+def older_database_acknowledged(campaign):
+    """The admin keeps it, with the figure that the City gives. The mayor deletes the calls that say so."""
+    kube = campaign.kube
+    _await_deletions(campaign)
+    take_older_backup(campaign)
+    _move_on(campaign)
+    campaign.books, campaign.loss = _freeze(campaign)
+    campaign.database.keep_replacement()
+    (figure,) = re.findall(r" to (\d+\.\d{6})", message(kube.get("city", CITY)))
+    with chart.overridden({"acknowledgedSpending": {f"{kube.namespace}/{CITY}": float(figure)}}):
+        kube.wait("city", CITY, "Active")
+    for call in campaign.look("Call"):
+        if condition(call, "Ready").get("reason") in ("AwardLost", "Forgotten"):
+            kube.delete("call", call["metadata"]["name"], wait=False)
+    return f"${figure} behind"

@@ -31,7 +31,7 @@ def _deleting(*kinds):
 # Each with how often a deck holds it.
 FAULTS = {
     "kill the controller": (4, injuries.kill_controller),
-    "kill a gateway": (6, injuries.kill_gateway),
+    "kill a gateway": (5, injuries.kill_gateway),
     "kill the proxy": (4, injuries.kill_proxy),
     "kill PostgreSQL": (4, injuries.kill_postgresql),
     "kill the controller inside an award": (1, _in_award("controller", committed=False)),
@@ -50,7 +50,8 @@ FAULTS = {
     "rate-limit the provider": (3, partial(injuries.upset_provider, mood="limit")),
     "cut the provider's answers": (4, partial(injuries.upset_provider, mood="cut")),
     "restore a backup": (1, restores.restore_backup),
-    "put an older database under live objects": (1, restores.put_older_database),
+    "put in an older database, and then the later one": (1, restores.older_database_replaced),
+    "put in an older database, and acknowledge the loss": (1, restores.older_database_acknowledged),
 }
 
 

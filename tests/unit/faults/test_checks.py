@@ -9,7 +9,7 @@ import pytest
 from grantry.manifests import names
 from hack.rehearsal.moods import Bill
 from tests.faults import checks
-from tests.faults.evidence import Account, Books, Charge, Evidence, Limits, Pod
+from tests.faults.evidence import Account, Books, Charge, Evidence, Limits, Loss, Pod
 from tests.faults.rounds import FAULTS, decks
 from tests.support import city as the
 
@@ -29,7 +29,12 @@ def text(seconds):
 
 
 def pod(job="agent-0", started=100, ended=120, said=SAID):
-    labels = {names.RUN: RUN, names.STAGE: "agent", "batch.kubernetes.io/job-name": job}
+    labels = {
+        names.GRANT: "solo-1",
+        names.RUN: RUN,
+        names.STAGE: "agent",
+        "batch.kubernetes.io/job-name": job,
+    }
     state = {"terminated": {"startedAt": text(started), "finishedAt": text(ended)}}
     raw = {
         "metadata": {"name": f"{job}-pod", "labels": labels, "creationTimestamp": text(started)},
@@ -86,6 +91,10 @@ def rebook(seen, index, **changes):
     seen.books.accounts[index] = seen.books.accounts[index]._replace(**changes)
 
 
+def lose(seen, **fields):
+    seen.loss = Loss(**fields)
+
+
 DOCTORED = {
     "should have spent 800": lambda seen: rebook(seen, 3, spent=799),
     "does not add up": lambda seen: seen.objects.append(city(available=1)),
@@ -117,6 +126,15 @@ DOCTORED = {
     "nobody expected": lambda seen: seen.objects.append(city(reason="InternalError")),
     "failed as WorkspaceLost": lambda seen: seen.objects[1]["status"].update(
         phase="Failed", stopReason="WorkspaceLost"
+    ),
+    "failed as Forgotten": lambda seen: seen.objects[1]["status"].update(
+        phase="Failed", stopReason="Forgotten"
+    ),
+    "0 was booked as lost, and not 5": lambda seen: lose(seen, amount=5),
+    "the loss includes it": lambda seen: lose(seen, books=Books(charges={COMPUTE}), counted_at=150),
+    "may have spent the loss": lambda seen: lose(seen, grants={"solo-1"}, frozen_at=90),
+    f"the run {RUN} was funded twice": lambda seen: lose(
+        seen, books=Books(accounts=seen.books.accounts[1:2])
     ),
 }
 STUCK = {
