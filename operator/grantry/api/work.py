@@ -78,7 +78,7 @@ class Agent(Model):
     )
 
     type: Literal["Builtin", "ClaudeCode", "Codex", "Command"] = "Builtin"
-    """Builtin is Grantry's own tool loop; the others run whole inside the sandbox."""
+    """Builtin is Grantry's own tool loop; the others are third-party agents, which run inside the sandbox."""
     command: Command | None = None
     """The program and its arguments, for type Command."""
     image: Image | None = None
