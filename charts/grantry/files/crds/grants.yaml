@@ -210,7 +210,8 @@ spec:
                   agent:
                     properties:
                       type:
-                        description: Builtin is Grantry's own tool loop; the others run whole inside the sandbox.
+                        description: Builtin is Grantry's own tool loop; the others are third-party agents, which
+                          run inside the sandbox.
                         enum:
                         - Builtin
                         - ClaudeCode
