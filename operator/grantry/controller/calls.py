@@ -222,7 +222,7 @@ async def reconcile(world: World, key: Key) -> None:
         return takewhile(lambda _: not asking or world.deliberator.is_asking_for(key), chores)
 
     if (record := progress.record) and record.unpublished and record.uid == call.metadata.uid:
-        await world.deliberator.give_way()
+        await world.deliberator.started()
         await proposals.publish(world, call, record, meanwhile(record.unpublished))
     status = await call_status(world, call, progress)
     otherwise = TOO_LATE if status.awarded_at else _NOT_OPEN if status.phase == "Pending" else None

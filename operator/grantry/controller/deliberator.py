@@ -19,7 +19,7 @@ from grantry.store.database import UNAVAILABLE, Pool
 log = logging.getLogger(__name__)
 
 _AT_ONCE = 2048
-_READING_AT_ONCE = 4
+READING_AT_ONCE = 4
 _LONGEST_PAUSE = 60
 _TOO_DEAR_OR_LONG = (400, 402, 413)
 _GATHER_FOR = 0.1  # answers that come together cost one reconcile
@@ -77,7 +77,7 @@ class Deliberator:
         self._db, self._queue = db, queue
         self._slots, self._starting = asyncio.Semaphore(_AT_ONCE), asyncio.Lock()
         # Questions hold this while they use PostgreSQL, so that they leave connections to the reconcilers.
-        self.reading = asyncio.Semaphore(_READING_AT_ONCE)
+        self.reading = asyncio.Semaphore(READING_AT_ONCE)
         self._sittings: dict[int, _Sitting] = {}
         self._unanswered: Counter[Key] = Counter()
 
@@ -125,8 +125,8 @@ class Deliberator:
             task.add_done_callback(lambda _: self._ended(payer.owner))
         return sitting.outage
 
-    async def give_way(self) -> None:
-        """To the questions that are ready to start: the model's time over them is free for other work."""
+    async def started(self) -> None:
+        """Waits for the questions that can start to have done so: the model's time is free for other work."""
         await asyncio.sleep(0)
         async with self._starting:
             pass
@@ -148,6 +148,7 @@ class Deliberator:
             async with self._slots:
                 async with self._starting:  # one by one, so that thousands do not hold up the reconcilers
                     await asyncio.sleep(0)
+                    await self._queue.give_way()
                 save = await question.ask(client)
             sitting.outage, sitting.outages = None, 0
         except BadAnswerError as error:

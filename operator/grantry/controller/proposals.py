@@ -47,6 +47,7 @@ def _renamed(call_id: int, submission: Submission) -> Submission:
 
 
 async def _make(world: World, call: Call, call_id: int, submission: Submission) -> None:
+    await world.queue.give_way()
     kind = kind_of(Proposal)
     made = await world.kube.create(kind, resources.proposal(call, submission))
     world.cache.proposals.put(made or await world.kube.get(kind, call.namespace, submission.name))
@@ -85,6 +86,7 @@ async def collect(
 
 
 async def _show(world: World, proposal: Proposal, decision: Decision) -> None:
+    await world.queue.give_way()
     status = ProposalStatus.model_validate(decision.model_dump(exclude={"cost"}))
     if decision.cost is not None:
         status.cost, status.printed = dollars(decision.cost), Printed(budget=printed(decision.cost))

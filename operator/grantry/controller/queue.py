@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Container
+from contextlib import suppress
 from typing import NamedTuple
 
 from prometheus_client import Counter, Histogram
@@ -12,6 +13,7 @@ log = logging.getLogger(__name__)
 _DURATION = Histogram("grantry_reconcile_seconds", "How long a reconcile takes.", ["kind"])
 _ERRORS = Counter("grantry_reconcile_errors", "Reconciles that failed, and will be tried again.", ["kind"])
 _FIRST_RETRY, _LONGEST_RETRY = 0.1, 5.0
+_LONGEST_GIVING_WAY = 1.0
 
 
 class Key(NamedTuple):
@@ -20,23 +22,34 @@ class Key(NamedTuple):
     name: str
 
 
+type Reconciler = Callable[[Key], Awaitable[None]]
+
+
 class RetryError(Exception):
     """A failure that is expected now and then, and needs no traceback."""
 
 
 class Queue:
-    def __init__(self) -> None:
-        self._ready: asyncio.Queue[Key] = asyncio.Queue()
+    """Keys of the `urgent` kinds have a lane and workers of their own, so no flood of others delays them."""
+
+    def __init__(self, urgent: Container[str] = ()) -> None:
+        self._urgent_kinds = urgent
+        self._urgent: asyncio.Queue[Key] = asyncio.Queue()
+        self._ordinary: asyncio.Queue[Key] = asyncio.Queue()
+        self._bulk_turn_ends = 0.0
         self._wanted: set[Key] = set()
         self._running: set[Key] = set()
         self._timers: dict[Key, asyncio.TimerHandle] = {}
         self._failures: dict[Key, int] = {}
 
+    def _lane(self, key: Key) -> asyncio.Queue[Key]:
+        return self._urgent if key.kind in self._urgent_kinds else self._ordinary
+
     def add(self, key: Key) -> None:
         if key not in self._wanted:
             self._wanted.add(key)
             if key not in self._running:
-                self._ready.put_nowait(key)
+                self._lane(key).put_nowait(key)
 
     def add_after(self, key: Key, seconds: float) -> None:
         """The earliest of several wake-up times counts. Any reconcile of the key clears it."""
@@ -48,9 +61,24 @@ class Queue:
             timer.cancel()
         self._timers[key] = loop.call_at(when, self.add, key)
 
-    async def _work(self, reconcile: Callable[[Key], Awaitable[None]]) -> None:
+    async def give_way(self) -> None:
+        """Bulk work waits here, between its steps, for the urgent lane to empty.
+
+        A reconcile takes dozens of turns of the event loop, and bulk work makes every turn long. It is still
+        left half the time: after a wait it goes on unhindered for as long as it waited.
+        """
+        clock = asyncio.get_running_loop().time
+        if (began := clock()) < self._bulk_turn_ends:
+            return
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LONGEST_GIVING_WAY):
+                await self._urgent.join()
+        waited = clock() - began
+        self._bulk_turn_ends = max(self._bulk_turn_ends, clock() + waited)
+
+    async def _work(self, lane: asyncio.Queue[Key], reconcile: Reconciler) -> None:
         while True:
-            key = await self._ready.get()
+            key = await lane.get()
             self._wanted.remove(key)
             self._running.add(key)
             if timer := self._timers.pop(key, None):
@@ -69,8 +97,11 @@ class Queue:
             finally:
                 self._running.remove(key)
                 if key in self._wanted:
-                    self._ready.put_nowait(key)
+                    lane.put_nowait(key)
+                lane.task_done()
             await asyncio.sleep(0)  # a reconcile that never waits must not starve the watches
 
-    async def serve(self, reconcile: Callable[[Key], Awaitable[None]], workers: int) -> None:
-        await asyncio.gather(*(self._work(reconcile) for _ in range(workers)))
+    async def serve(self, reconcile: Reconciler, workers: int) -> None:
+        """With so many workers for each lane."""
+        lanes = (self._urgent, self._ordinary)
+        await asyncio.gather(*(self._work(lane, reconcile) for lane in lanes for _ in range(workers)))

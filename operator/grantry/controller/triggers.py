@@ -151,6 +151,8 @@ def connect(world: World, brakes: Queue) -> list[Key]:
     settled: list[Resource] = []
     for plural, table in cache.tables.items():
         table.on_change = handlers.get(plural, resource_changed)
+        if table in (cache.namespaces, cache.quotas):
+            continue  # they would wake every grant that has kept its workspace
         for found in table:
             if not _is_settled(found):
                 table.on_change(None, found)

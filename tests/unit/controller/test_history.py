@@ -12,6 +12,7 @@ from grantry.controller.queue import Key
 from grantry.controller.world import World
 from grantry.kube.cache import Table
 from grantry.kube.client import PAGE, Kind
+from grantry.manifests.names import GRANT, HOME
 from grantry.protocol.couriers import REQUEST_LABEL
 from tests.support import city as the
 
@@ -40,12 +41,18 @@ def test_a_start_puts_off_only_what_has_nothing_left_to_do():
         run("exported", labels={REQUEST_LABEL: "1"}),
     ):
         world.cache.runs.put(each)
+    world.cache.grants.put(stored(the.grant("kept"), {"phase": "Settled"}))
+    labels = {HOME: "a", GRANT: "kept"}
+    world.cache.namespaces.put(stored({"metadata": {"name": "workspaces", "labels": labels}}, {}))
     rescore = {"reason": "Working", "message": ""}
     world.cache.calls.put(stored(the.call("rescoring"), {"phase": "Completed", "rescore": rescore}))
 
     later = triggers.connect(world, None)
 
-    assert later == [Key("researchruns", "a", name) for name in ("older", "newer")]
+    assert later == [Key("researchruns", "a", name) for name in ("older", "newer")] + [
+        Key("grants", "a", "kept")
+    ]
+    assert not woken & set(later)
     names = {key.name for key in woken if key.kind in ("researchruns", "calls")}
     assert names == {"running", "ruled-on", "deleted", "exported", "rescoring"}
 
