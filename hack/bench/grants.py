@@ -32,7 +32,7 @@ def _bare_jobs(namespace: str) -> None:
 
 
 def _empty_run(namespace: str) -> None:
-    """What Kubernetes alone spends on a run's shape: a quota, a volume, and a gate and sidecar in the first pod."""
+    """A run's shape with nothing in it: a quota, a volume, and a gate and a sidecar in the first pod."""
     claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
     api().request("POST", CLAIMS.path(namespace), resource("PersistentVolumeClaim", "run", claim, "v1"))
     api().request(
