@@ -19,7 +19,7 @@ from grantry.manifests.launch import Launch
 from grantry.manifests.resources import grant_labels
 from grantry.money.accounts import Account
 from grantry.protocol.doors import GATEWAY_HOST, PROXY_HOST, Scope
-from grantry.store import grants, issuing, ledger, runs
+from grantry.store import grants, ledger, runs, tokens
 
 
 def _lost(volume: str) -> Finish:
@@ -98,7 +98,7 @@ class Site:
             "inspector": [("inspector", "inspection", plan.inspector_model)],
         }
         return {
-            scope: await issuing.issue(
+            scope: await tokens.issue(
                 self.world.db, scope, purses[purse].id, model, self.account.id, attempt.id
             )
             for scope, purse, model in wanted[attempt.stage]

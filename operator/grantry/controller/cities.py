@@ -7,7 +7,7 @@ from grantry.api.city import City, CityCredit, CityStatus
 from grantry.api.errand import ErrandStatus
 from grantry.api.grant import Grant
 from grantry.api.resource import Printed
-from grantry.controller import affairs, errands, older_database
+from grantry.controller import city_errands, errands, older_database
 from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked, report
 from grantry.controller.requirements import require_models
@@ -47,7 +47,7 @@ def _readiness(world: World, city: City, treasury: cities.Treasury) -> Readiness
     ]
     notes = [f"Suspended until the pool covers them: {listing(waiting)}."] * bool(waiting)
     notes += [f"Suspended because their objects are gone: {listing(orphans)}."] * bool(orphans)
-    between_calls = (world.affairs.get(key) for key in affairs.keys(city.namespace, city.name))
+    between_calls = (world.errand_statuses.get(key) for key in city_errands.keys(city.namespace, city.name))
     notes += [each.message for each in between_calls if each and each.reason in _HINDRANCES]
     if treasury.pool < micros(city.spec.pool):
         notes.insert(0, f"The namespace's maxPool limits the pool to {printed(treasury.pool)}.")
@@ -63,9 +63,11 @@ def _readiness(world: World, city: City, treasury: cities.Treasury) -> Readiness
     return Readiness("Ready", "Active", " ".join(notes) or "The city is open for calls.")
 
 
-def _affair[A: ErrandStatus](world: World, city: City, kind: str, shown: A | None, spent: int) -> A | None:
-    """After a restart the status stands, until the affair's own reconciler has looked."""
-    latest = cast(A | None, world.affairs.get(Key(kind, city.namespace, city.name), shown))
+def _errand_status[A: ErrandStatus](
+    world: World, city: City, kind: str, shown: A | None, spent: int
+) -> A | None:
+    """After a restart the status stands, until the errand's own reconciler has looked."""
+    latest = cast(A | None, world.errand_statuses.get(Key(kind, city.namespace, city.name), shown))
     return latest and latest.model_copy(update={"spent": dollars(spent)})
 
 
@@ -80,9 +82,11 @@ def _status(world: World, city: City, treasury: cities.Treasury) -> CityStatus:
         credit=CityCredit(
             pool=dollars(treasury.pool), **{name: dollars(each) for name, each in amounts.items()}
         ),
-        memory=_affair(world, city, affairs.MEMORY, city.status.memory, spent_on(affairs.MEMORY)),
-        conferences=_affair(
-            world, city, affairs.CONFERENCES, city.status.conferences, spent_on(CONFERENCE_ERRAND)
+        memory=_errand_status(
+            world, city, city_errands.MEMORY, city.status.memory, spent_on(city_errands.MEMORY)
+        ),
+        conferences=_errand_status(
+            world, city, city_errands.CONFERENCES, city.status.conferences, spent_on(CONFERENCE_ERRAND)
         ),
         printed=Printed(
             budget=printed(treasury.pool), **{name: printed(each) for name, each in amounts.items()}
@@ -103,7 +107,7 @@ def _wake_members(
         for member in members:
             if not member.finished:
                 world.queue.add(key_of(member))
-        for owner in (*world.errand_owners.pop(key, ()), *affairs.keys(*key[1:])):
+        for owner in (*world.errand_owners.pop(key, ()), *city_errands.keys(*key[1:])):
             world.queue.add(owner)
 
 
@@ -128,7 +132,7 @@ async def reconcile(world: World, key: Key) -> None:
         _wake_members(world, key, None, treasury)
         return
 
-    account = await cities.found(world.db, key.namespace, key.name)
+    account = await cities.find_or_open(world.db, key.namespace, key.name)
     frozen, pool = await older_database.freeze(world, city, account), await _pool(world, city)
     stopped = (
         frozen.message if frozen else f"The City {city.name} is suspended." if city.spec.suspend else None

@@ -8,7 +8,7 @@ from openai import AsyncOpenAI
 
 from grantry.api.city import City, ConferencesStatus
 from grantry.api.fields import seconds
-from grantry.controller import affairs, errands
+from grantry.controller import city_errands, errands
 from grantry.controller.deliberator import Question, Saver
 from grantry.controller.once import Once
 from grantry.controller.queue import Key
@@ -49,7 +49,7 @@ class _Session:
 
     async def _talks(self) -> list[Question]:
         unheard = await conferences.unheard(self.world.db, self.conference.id)
-        residents = affairs.residents(self.world, self.city)
+        residents = city_errands.residents(self.world, self.city)
         return [self._talk(name, residents[who]) for name, who in unheard.items() if who in residents]
 
     def _reading(self, who: Applicant, reader: Invitee) -> Question:
@@ -79,7 +79,7 @@ class _Session:
         done = await conferences.readers(self.world.db, self.conference.id)
         return [
             self._reading(who, reader)
-            for who, reader in affairs.residents(self.world, self.city).items()
+            for who, reader in city_errands.residents(self.world, self.city).items()
             if who not in done and any(lab != who.lab for lab in labs)
         ]
 
@@ -99,7 +99,7 @@ class _Session:
             problems = [f"{'No talk on' if presenting else 'No notes by'} {faults}."]
         if presenting:
             await conferences.publish(world.db, self.city_id, conference.id, problems)
-            world.queue.add(self.key._replace(kind=affairs.MEMORY))  # standings may have changed
+            world.queue.add(self.key._replace(kind=city_errands.MEMORY))  # standings may have changed
         else:
             await conferences.end(world.db, conference.id, problems)
         return None
@@ -152,5 +152,5 @@ async def _advance(world: World, key: Key, city: City, city_id: int) -> Conferen
 
 
 async def reconcile(world: World, key: Key) -> None:
-    if found := affairs.governed(world, key):
-        affairs.show(world, key, await _advance(world, key, *found))
+    if found := city_errands.governed(world, key):
+        city_errands.show(world, key, await _advance(world, key, *found))

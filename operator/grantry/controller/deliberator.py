@@ -13,7 +13,7 @@ import openai
 
 from grantry.controller.queue import Key, Queue
 from grantry.llm.structured import BadAnswerError
-from grantry.store import calls, issuing
+from grantry.store import calls, tokens
 from grantry.store.database import UNAVAILABLE, Pool
 
 log = logging.getLogger(__name__)
@@ -115,7 +115,7 @@ class Deliberator:
         sitting = self._sittings[payer.account_id]
         for question in questions:
             if question.model not in sitting.clients:
-                token = await issuing.issue(self._db, "deliberation", payer.purse_id, question.model)
+                token = await tokens.issue(self._db, "deliberation", payer.purse_id, question.model)
                 sitting.clients[question.model] = self._client.with_options(api_key=token)
             client = sitting.clients[question.model]
             task = sitting.tasks[question.id] = asyncio.create_task(

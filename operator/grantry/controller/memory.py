@@ -6,7 +6,7 @@ from openai import AsyncOpenAI
 
 from grantry.api.city import City
 from grantry.api.errand import ErrandStatus
-from grantry.controller import affairs, errands
+from grantry.controller import city_errands, errands
 from grantry.controller.deliberator import Question, Saver
 from grantry.controller.queue import Key
 from grantry.controller.world import World
@@ -46,7 +46,7 @@ async def _advance(world: World, key: Key, city: City, city_id: int) -> ErrandSt
     async def unanswered() -> list[Question]:
         # An outcome that has come since the count is not in the budget, and brings its own reconcile.
         while updates and (found := await memory.due(world.db, city_id, errands.ROUND)):
-            residents = affairs.residents(world, city) if each else {}
+            residents = city_errands.residents(world, city) if each else {}
             if absent := [
                 entry for who, entries in found.items() if who not in residents for entry in entries
             ]:
@@ -56,7 +56,7 @@ async def _advance(world: World, key: Key, city: City, city_id: int) -> ErrandSt
             return [_update(world, city, city_id, who, residents[who], due[who]) for who in due]
         return []
 
-    errand = errands.Errand(affairs.MEMORY, key, each * updates, each, str(city.metadata.generation))
+    errand = errands.Errand(city_errands.MEMORY, key, each * updates, each, str(city.metadata.generation))
     progress = await errands.run(world, city, errand, unanswered)
     for who, entries in due.items():
         if problem := progress.failed.get(_question_id(who, entries)):
@@ -76,5 +76,5 @@ async def _advance(world: World, key: Key, city: City, city_id: int) -> ErrandSt
 
 
 async def reconcile(world: World, key: Key) -> None:
-    if found := affairs.governed(world, key):
-        affairs.show(world, key, await _advance(world, key, *found))
+    if found := city_errands.governed(world, key):
+        city_errands.show(world, key, await _advance(world, key, *found))

@@ -100,6 +100,6 @@ async def bill_unknown_pod(world: World, city: City, pod: PodView) -> None:
     if not ending or not (cost := compute_cost(hourly, ending.seconds)):
         return
     if not await runs.has_job(world.db, pod.namespace, pod.job):
-        account = await cities.found(world.db, city.namespace, city.name)
+        account = await cities.find_or_open(world.db, city.namespace, city.name)
         await losses.book_pod(world.db, account.id, pod.job, ending.seconds, cost)
         world.queue.add(key_of(city))

@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable
 
 from grantry.api.resource import Resource
 from grantry.controller import (
-    affairs,
     calls,
     cities,
+    city_errands,
     conferences,
     grants,
     labs,
@@ -32,8 +32,8 @@ _RECONCILERS: dict[str, Callable[[World, Key], Awaitable[None]]] = {
     "grants": grants.reconcile,
     "researchruns": runs.reconcile,
     "pods": pods.reconcile,
-    affairs.MEMORY: memory.reconcile,
-    affairs.CONFERENCES: conferences.reconcile,
+    city_errands.MEMORY: memory.reconcile,
+    city_errands.CONFERENCES: conferences.reconcile,
 }
 # Money and GPUs wait for these. The others come in thousands, or take long.
 URGENT = ("cities", "grants", "researchruns", "pods")

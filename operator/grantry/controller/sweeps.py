@@ -8,7 +8,7 @@ from grantry.api.call import Call
 from grantry.api.city import City
 from grantry.api.grant import Grant
 from grantry.api.run import ResearchRun
-from grantry.controller import affairs
+from grantry.controller import city_errands
 from grantry.controller.queue import Key
 from grantry.controller.reporting import Blocked
 from grantry.controller.world import World, key_of
@@ -75,7 +75,7 @@ class LedgerWatch:
                 if not resource.finished:
                     world.queue.add(key_of(resource))
         for city in cache.cities:
-            for key in affairs.keys(city.namespace, city.name):
+            for key in city_errands.keys(city.namespace, city.name):
                 world.queue.add(key)
         for pod in cache.pods:
             world.queue.add(Key(PODS.plural, pod.namespace, pod.name))

@@ -11,7 +11,7 @@ from grantry.api.proposal import Proposal
 from grantry.api.resource import Resource
 from grantry.api.run import ResearchRun
 from grantry.api.task import ResearchTask
-from grantry.controller import affairs
+from grantry.controller import city_errands
 from grantry.controller.queue import Key, Queue
 from grantry.controller.world import World, key_of
 from grantry.kube.cache import Table
@@ -56,7 +56,9 @@ def _parents(world: World, resource: Resource) -> list[Key]:
             return [key_of(each) for each in cache.cities.under(namespace) if each.name != resource.name]
         case Call():
             outcomes = (
-                [Key(affairs.MEMORY, namespace, resource.spec.city)] if resource.status.awarded_at else []
+                [Key(city_errands.MEMORY, namespace, resource.spec.city)]
+                if resource.status.awarded_at
+                else []
             )
             return [Key(City.plural, namespace, resource.spec.city), *outcomes]
         case Grant():
@@ -66,7 +68,7 @@ def _parents(world: World, resource: Resource) -> list[Key]:
             return [city, Key(Call.plural, namespace, call)] if call else [city]
         case ResearchRun():
             grant = cache.grants.get(namespace, resource.spec.grant)
-            outcomes = affairs.keys(namespace, grant.spec.city) if grant and resource.finished else []
+            outcomes = city_errands.keys(namespace, grant.spec.city) if grant and resource.finished else []
             return [Key(Grant.plural, namespace, resource.spec.grant), *outcomes]
     return []
 

@@ -93,7 +93,7 @@ class World:
     errand_locks: dict[int, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
     # By city: those whose errands wait for it to change.
     errand_owners: dict[Key, set[Key]] = field(default_factory=lambda: defaultdict(set))
-    affairs: dict[Key, ErrandStatus] = field(default_factory=dict)  # how each last stood
+    errand_statuses: dict[Key, ErrandStatus] = field(default_factory=dict)  # how each last stood
     # By a grant's namespace: the runs to wake when its quota next changes.
     awaiting_quota: dict[str, set[Key]] = field(default_factory=lambda: defaultdict(set))
     rests_until: dict[Key, float] = field(default_factory=dict)  # by call

@@ -13,8 +13,8 @@ from grantry.gateway.books import Books, Hold
 from grantry.gateway.errors import RefusalError, bad_token
 from grantry.gateway.turns import POLL_SECONDS, Turns
 from grantry.money.amounts import printed
-from grantry.store.callers import Caller
 from grantry.store.holds import Kind
+from grantry.store.tokens import Caller
 
 PATIENCE_SECONDS = 120.0
 _LAST_SETTLEMENTS_SECONDS = 10

@@ -5,8 +5,8 @@ from aiohttp import web
 from grantry.api.settings import Settings
 from grantry.gateway.errors import RefusalError, bad_token
 from grantry.protocol.doors import Scope, token_digest
-from grantry.store.callers import Caller, find_caller
 from grantry.store.database import Pool
+from grantry.store.tokens import Caller, find_caller
 
 POOL: web.AppKey[Pool] = web.AppKey("pool")
 SETTINGS = web.AppKey("settings", Settings)

@@ -12,9 +12,9 @@ import orjson
 
 from grantry.gateway.errors import no_ledger
 from grantry.store import holds
-from grantry.store.callers import Caller
 from grantry.store.database import Connection, Pool
 from grantry.store.holds import NO_LEDGER, HoldRequest, Kind, Outcome, Settlement
+from grantry.store.tokens import Caller
 from grantry.store.transcripts import Entry, Link
 
 log = logging.getLogger(__name__)

@@ -25,7 +25,7 @@ from grantry.gateway.tracing import Tracer
 from grantry.money.amounts import dollars
 from grantry.protocol.doors import Scope
 from grantry.protocol.json import Json
-from grantry.store.callers import Caller
+from grantry.store.tokens import Caller
 from grantry.store.transcripts import size_of
 
 SPENDERS: tuple[Scope, ...] = ("deliberation", "sandbox", "agent", "inspector")

@@ -4,8 +4,8 @@ from collections import Counter
 
 from grantry.gateway.errors import RefusalError
 from grantry.store import transcripts
-from grantry.store.callers import Caller
 from grantry.store.database import Pool
+from grantry.store.tokens import Caller
 
 MAX_TRANSCRIPT_BYTES = 2 * 2**30
 UNCHECKED_BYTES = 32 * 2**20  # that one replica records before it asks, so that few calls cost a query

@@ -18,7 +18,7 @@ from grantry.gateway.relay import Relay
 from grantry.money.amounts import dollars
 from grantry.protocol.record import Command, Entry
 from grantry.protocol.transcript import last_round
-from grantry.store.callers import Caller
+from grantry.store.tokens import Caller
 
 MAX_WAITING_SPANS = 20_000
 _LAST_MESSAGES = 64  # of a request, in which to look for the results of tool calls

@@ -10,7 +10,7 @@ from grantry.lifecycle.calls import refusal
 from grantry.money.amounts import micros, printed
 from grantry.money.prices import UnknownGpuTypeError
 from grantry.society.awards import Applicant, Entry, award, over_lab_cap
-from grantry.society.decisions import Decision, Field, Pricer, Submission, panel_score
+from grantry.society.decisions import Decision, Entrants, Pricer, Submission, panel_score
 
 
 def judges_awaited(decision: Decision, review: Review) -> list[Judge]:
@@ -56,14 +56,14 @@ class Panel:
             return refusal("Submitted", "Waits for the call to stop taking answers.", final=False, cost=cost)
         return Decision(phase="Submitted", reason="Entered", message="Waits for the award.", cost=cost)
 
-    def _capped(self, field: Field) -> Field:
+    def _capped(self, field: Entrants) -> Entrants:
         if not (cap := self.call.max_proposals_per_lab):
             return {}
         over = over_lab_cap((each.applicant for each in field), cap, self.seed)
         message = f"A lab may enter {cap}, and the lot fell on others."
         return {each: refusal("LabCap", message, final=True) for each in field if each.applicant in over}
 
-    def _triaged(self, field: Field) -> Field:
+    def _triaged(self, field: Entrants) -> Entrants:
         """An award of places before the panel, so that copies of one idea cannot take them all."""
         if not (triage := self.review.triage) or len(field) <= triage.keep:
             return {}
@@ -71,8 +71,10 @@ class Panel:
         read = {each: review for each in field if (review := self.review_by(each, judge))}
         if len(read) < len(field):
             waiting = {"reason": "InTriage", "message": "Waits for triage to end."}
-            return {each: entered.now(triage=read.get(each), **waiting) for each, entered in field.items()}
-        decisions = {each: entered.now(triage=read[each]) for each, entered in field.items()}
+            return {
+                each: entered.updated(triage=read.get(each), **waiting) for each, entered in field.items()
+            }
+        decisions = {each: entered.updated(triage=read[each]) for each, entered in field.items()}
         entries = (Entry(each.applicant, review.score, 1, each.words) for each, review in read.items())
         backed = {each.proposal for each in self.call.mayor_reviews}
         for placing in award(entries, triage.keep, 0, 0, self.seed, self.review.duplicate_similarity):
@@ -82,7 +84,7 @@ class Panel:
                 why = (
                     f"{twin} went on with nearly the same work" if twin else f"the best {triage.keep} went on"
                 )
-                decisions[submission] = decisions[submission].now(
+                decisions[submission] = decisions[submission].updated(
                     phase="Rejected",
                     reason="TriagedOut",
                     message=f"Ranked {placing.rank} of {len(field)} in triage: {why}.",
@@ -90,7 +92,7 @@ class Panel:
                 )
         return decisions
 
-    def _reviewed(self, field: Field) -> Field:
+    def _reviewed(self, field: Entrants) -> Entrants:
         judges = self.review.judges
         own = {
             each.proposal: [JudgeReview(judge=MAYOR, score=each.score, rationale=each.comment)]
@@ -102,8 +104,8 @@ class Panel:
             reviews = [*filter(None, found.values()), *own.get(submission.name, [])]
             if absent := [name for name, review in found.items() if not review]:
                 message = f"Waits for the judges {', '.join(absent)}."
-                return entered.now(reason="UnderReview", message=message, reviews=reviews)
-            return entered.now(
+                return entered.updated(reason="UnderReview", message=message, reviews=reviews)
+            return entered.updated(
                 phase="Scored",
                 reason="Scored",
                 reviews=reviews,

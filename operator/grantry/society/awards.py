@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from math import fsum
 from typing import Literal
 
-from grantry.society.duplicates import Shelf
+from grantry.society.duplicates import TwinIndex
 
 Outcome = Literal["Funded", "BelowMinimum", "Duplicate", "OutOfBudget"]
 CALLS_CHARGED = 3  # how many later calls a proposal's application cost is paid in
@@ -59,7 +59,7 @@ def over_lab_cap(applicants: Iterable[Applicant], cap: int, seed: str) -> set[Ap
 
 
 def fund(order: Sequence[Entry], budget: int, minimum: float = 0, similarity: float = 1) -> list[Placing]:
-    funded = Shelf({entry.applicant: entry.words for entry in order}, similarity)
+    funded = TwinIndex({entry.applicant: entry.words for entry in order}, similarity)
     placings = []
     for rank, entry in enumerate(order, start=1):
         if entry.score < minimum:

@@ -47,7 +47,7 @@ class Decision(Model):
     limits: Limits | None = None  # where a swarm's share buys less than was asked for
     grant: str | None = None
 
-    def now(self, **changes: object) -> "Decision":
+    def updated(self, **changes: object) -> "Decision":
         return self.model_copy(update=changes)
 
     @property
@@ -59,7 +59,7 @@ class Decision(Model):
         return self.reason in ("Scored", "Entered")
 
 
-type Field = dict[Submission, Decision]
+type Entrants = dict[Submission, Decision]
 
 
 class Rules(Model):
@@ -91,7 +91,8 @@ def flagged(
     proposed = (each for each in submissions if each.answer.decision == "Propose")
     twins = resemblances({each.name: each.words for each in proposed}, similarity)
     return {
-        name: each.now(resembles=twins[name]) if name in twins else each for name, each in standing.items()
+        name: each.updated(resembles=twins[name]) if name in twins else each
+        for name, each in standing.items()
     }
 
 
@@ -104,7 +105,7 @@ def _placed(standing: Decision, placing: Placing, minimum: float, twin: str | No
         "Duplicate": f"Ranked {placing.rank}: {twin} was funded for nearly the same work.",
         "OutOfBudget": f"Ranked {placing.rank}: it costs {cost}, and {left} was left at its turn.",
     }[placing.outcome]
-    return standing.now(
+    return standing.updated(
         phase="Funded" if placing.outcome == "Funded" else "Rejected",
         reason=placing.outcome,
         message=message,
@@ -113,7 +114,7 @@ def _placed(standing: Decision, placing: Placing, minimum: float, twin: str | No
     )
 
 
-def ranked(entered: Field, rules: Rules) -> dict[str, Decision]:
+def ranked(entered: Entrants, rules: Rules) -> dict[str, Decision]:
     """By a planner's order, or by score."""
     review, by_author = rules.review, {each.applicant: each for each in entered}
     if rules.form == "Planner":
@@ -159,16 +160,16 @@ def _cut_to(share: int, asked: Limits, cost_of: Pricer) -> Limits | None:
 
 
 def _shared(submission: Submission, standing: Decision, share: int, cost_of: Pricer) -> Decision:
-    funded = standing.now(
+    funded = standing.updated(
         phase="Funded", reason="Funded", message=f"Granted an equal share, {printed(share)}.", cost=share
     )
     if (standing.cost or 0) <= share:
         return funded
     if cut := _cut_to(share, submission.limits, cost_of):
         buys = f"It buys {cut.duration} and a model budget of {printed(micros(cut.model_budget))}."
-        return funded.now(limits=cut, message=f"{funded.message} {buys}")
+        return funded.updated(limits=cut, message=f"{funded.message} {buys}")
     message = f"An equal share, {printed(share)}, buys no time on the machine that it asks for."
-    return standing.now(phase="Rejected", reason="ShareTooSmall", message=message)
+    return standing.updated(phase="Rejected", reason="ShareTooSmall", message=message)
 
 
 def decide(

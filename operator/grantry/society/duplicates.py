@@ -29,7 +29,7 @@ def jaccard(one: frozenset[str], other: frozenset[str]) -> float:
     return shared / (len(one) + len(other) - shared)
 
 
-class Shelf[Key]:
+class TwinIndex[Key]:
     """Of some texts known in advance, holds those added, and finds one that another nearly repeats.
 
     Two similar texts must share several of their rarest words, so only those are indexed (prefix filtering).
@@ -68,7 +68,7 @@ class Shelf[Key]:
 
 def resemblances(texts: Mapping[str, frozenset[str]], similarity: float) -> dict[str, str]:
     """In order of name, pairs each text with the first original that it nearly repeats, and that with it."""
-    originals = Shelf(texts, similarity)
+    originals = TwinIndex(texts, similarity)
     found: dict[str, str] = {}
     for name in sorted(texts):
         if twin := originals.twin_of(name):

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 from grantry.api.proposal import JudgeReview
 from grantry.api.review import MAYOR, Judge, Rescore
 from grantry.protocol.rescoring import Comparison, JudgeSummary, Place, Rescoring
-from grantry.society.decisions import Decision, Field, Rules, Submission, panel_score, ranked
+from grantry.society.decisions import Decision, Entrants, Rules, Submission, panel_score, ranked
 from grantry.society.statistics import mean, spearman, spread
 
 
-def contenders(submissions: Iterable[Submission], decisions: Mapping[str, Decision]) -> Field:
+def contenders(submissions: Iterable[Submission], decisions: Mapping[str, Decision]) -> Entrants:
     """The proposals that reached the award."""
     decided = ((each, decisions.get(each.name)) for each in submissions)
     return {each: found for each, found in decided if found and (found.rank or found.phase == "Funded")}
@@ -42,7 +42,10 @@ def _place(decision: Decision) -> Place:
 
 
 def rescored(
-    field: Field, rules: Rules, asked: Rescore, review_by: Callable[[Submission, Judge], JudgeReview | None]
+    field: Entrants,
+    rules: Rules,
+    asked: Rescore,
+    review_by: Callable[[Submission, Judge], JudgeReview | None],
 ) -> Rescoring:
     """With the award's budget, seed, handicaps and mayor's reviews. Every judge must have scored."""
 
@@ -50,7 +53,7 @@ def rescored(
         reviews = [review for judge in asked.judges if (review := review_by(submission, judge))]
         assert len(reviews) == len(asked.judges)
         reviews += [each for each in awarded.reviews if each.judge == MAYOR]
-        return awarded.now(reviews=reviews, score=panel_score(reviews, asked.judges))
+        return awarded.updated(reviews=reviews, score=panel_score(reviews, asked.judges))
 
     changes = {name: value for name, value in asked if value is not None and name != "budget"}
     new_rules = rules.model_copy(

@@ -1,6 +1,6 @@
 """Checks the ledger against its journal, which is written separately from the balances."""
 
-from grantry.store.ledger import Reader
+from grantry.store.database import Queryable
 
 _FAULTS = """
 with entries as (
@@ -35,11 +35,11 @@ where broken order by a.id
 """
 
 
-async def faults(db: Reader, city_id: int) -> list[str]:
+async def faults(db: Queryable, city_id: int) -> list[str]:
     return [row[0] for row in await db.fetch(_FAULTS, city_id)]
 
 
-async def spending_by_kind(db: Reader, city_id: int) -> dict[str, int]:
+async def spending_by_kind(db: Queryable, city_id: int) -> dict[str, int]:
     rows = await db.fetch(
         """select j.kind, sum(amount)::bigint from journal j join accounts a on a.id = j.account_id
            where under(a.path, array[$1::bigint]) and j.kind <> 'limit' group by j.kind order by j.kind""",

@@ -5,8 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from itertools import count
 
 from grantry.protocol.bundles import MAX_NAMESPACE_BYTES
-from grantry.store.database import Pool
-from grantry.store.ledger import Reader
+from grantry.store.database import Pool, Queryable
 
 SLICE_BYTES = 2**20
 _WRITE_SECONDS = 240  # the usual limit is too short for a large bundle on a busy server
@@ -16,12 +15,12 @@ class NamespaceFullError(Exception):
     pass
 
 
-async def has(db: Reader, namespace: str, digest: str) -> bool:
+async def has(db: Queryable, namespace: str, digest: str) -> bool:
     query = "select true from bundles where namespace = $1 and hash = $2"
     return bool(await db.fetchval(query, namespace, digest))
 
 
-async def save_blob(db: Reader, data: bytes) -> str:
+async def save_blob(db: Queryable, data: bytes) -> str:
     digest = hashlib.sha256(data).hexdigest()
     query = "insert into blobs (hash, data) values ($1, $2) on conflict do nothing"
     await db.execute(query, digest, data, timeout=_WRITE_SECONDS)

@@ -13,8 +13,7 @@ from grantry.protocol.plans import Snapshot
 from grantry.society.awards import CALLS_CHARGED, Applicant
 from grantry.society.decisions import Decision, Rules, Submission
 from grantry.store import grants, ledger
-from grantry.store.database import Connection, Pool
-from grantry.store.ledger import Reader
+from grantry.store.database import Connection, Pool, Queryable
 
 DELIBERATION = "deliberation"  # the purse that pays for writing and reviewing
 _RATIONALE_SHOWN = 4000
@@ -77,11 +76,11 @@ async def charge_applications(db: Connection, city_id: int, call_id: int, cost: 
     )
 
 
-async def adopt(db: Reader, call_id: int, uid: str) -> None:
+async def adopt(db: Queryable, call_id: int, uid: str) -> None:
     await db.execute("update calls set uid = $2 where account_id = $1", call_id, uid)
 
 
-async def load(db: Reader, call_id: int) -> CallRecord:
+async def load(db: Queryable, call_id: int) -> CallRecord:
     (call,) = await db.fetch("select * from calls where account_id = $1", call_id)
     proposals = await db.fetch("select * from proposals where call_id = $1 order by name", call_id)
     reviews = await db.fetch("select * from reviews where call_id = $1", call_id)
@@ -111,7 +110,7 @@ async def load(db: Reader, call_id: int) -> CallRecord:
     )
 
 
-async def deliberation(db: Reader, namespace: str, name: str) -> Deliberation | None:
+async def deliberation(db: Queryable, namespace: str, name: str) -> Deliberation | None:
     row = await db.fetchrow(
         """select awarded_at is not null, purse.spent from calls join accounts a on a.id = account_id
            join accounts purse on purse.parent_id = a.id and purse.kind = 'purse'
@@ -121,13 +120,13 @@ async def deliberation(db: Reader, namespace: str, name: str) -> Deliberation | 
     return Deliberation(*row) if row else None
 
 
-async def name_and_award_time(db: Reader, call_id: int) -> tuple[str, datetime]:
+async def name_and_award_time(db: Queryable, call_id: int) -> tuple[str, datetime]:
     query = "select name, awarded_at from calls join accounts on id = account_id where id = $1"
     (row,) = await db.fetch(query, call_id)
     return row["name"], row["awarded_at"]
 
 
-async def save_answer(db: Reader, call_id: int, submission: Submission, *, published: bool) -> None:
+async def save_answer(db: Queryable, call_id: int, submission: Submission, *, published: bool) -> None:
     """Replaces the author's earlier answer, if any. One that comes after the award is dropped."""
     await db.execute(
         """insert into proposals (call_id, name, lab, investigator, answer, published)
@@ -155,17 +154,17 @@ async def save_plan(pool: Pool, call_id: int, round_number: int, assigned: list[
                 await save_answer(db, call_id, submission, published=False)
 
 
-async def mark_published(db: Reader, call_id: int, name: str) -> None:
+async def mark_published(db: Queryable, call_id: int, name: str) -> None:
     await db.execute("update proposals set published = true where call_id = $1 and name = $2", call_id, name)
 
 
-async def stop_taking_answers(db: Reader, call_id: int, invited: list[Applicant]) -> None:
+async def stop_taking_answers(db: Queryable, call_id: int, invited: list[Applicant]) -> None:
     pairs = [[each.lab, each.investigator] for each in invited]
     await db.execute("update calls set invited = $2 where account_id = $1", call_id, pairs)
 
 
 async def save_review(
-    db: Reader, call_id: int, proposal: str, question: str, score: float, rationale: str
+    db: Queryable, call_id: int, proposal: str, question: str, score: float, rationale: str
 ) -> None:
     await db.execute(
         """insert into reviews (call_id, proposal, question, score, rationale)
@@ -179,7 +178,7 @@ async def save_review(
     )
 
 
-async def save_bad_answer(db: Reader, call_id: int, question: str, stamp: str, problem: str) -> None:
+async def save_bad_answer(db: Queryable, call_id: int, question: str, stamp: str, problem: str) -> None:
     await db.execute(
         """insert into bad_answers (call_id, question, stamp, problem) values ($1, $2, $3, $4::jsonb #>> '{}')
            on conflict (call_id, question) do update set stamp = $3, problem = excluded.problem""",

@@ -2,11 +2,11 @@
 
 from grantry.protocol.checks import Twin
 from grantry.protocol.outcomes import Conclusion, Grading, Inspection
-from grantry.store.database import Connection, Pool
+from grantry.store.database import Queryable
 
 
-async def outcomes(connection: Connection | Pool, run_id: int) -> tuple[Conclusion | None, Grading | None]:
-    row = await connection.fetchrow("select conclusion, grading from runs where account_id = $1", run_id)
+async def outcomes(db: Queryable, run_id: int) -> tuple[Conclusion | None, Grading | None]:
+    row = await db.fetchrow("select conclusion, grading from runs where account_id = $1", run_id)
     assert row, "a token's run exists"
     conclusion, grading = row
     return (
@@ -15,17 +15,17 @@ async def outcomes(connection: Connection | Pool, run_id: int) -> tuple[Conclusi
     )
 
 
-async def model_purse(connection: Connection | Pool, run_id: int) -> int:
+async def model_purse(db: Queryable, run_id: int) -> int:
     """The purse that paid for the agent's model calls, under which their transcript is kept."""
-    purse_id: int = await connection.fetchval(
+    purse_id: int = await db.fetchval(
         "select id from accounts where parent_id = $1 and kind = 'purse' and name = 'model'", run_id
     )
     return purse_id
 
 
-async def lineage(connection: Connection | Pool, run_id: int) -> list[int]:
+async def lineage(db: Queryable, run_id: int) -> list[int]:
     """The run, and those whose workspace it took over."""
-    rows = await connection.fetch(
+    rows = await db.fetch(
         """with recursive line (id) as (
                values ($1::bigint)
                union select (plan->>'resumeFrom')::bigint from line join runs on account_id = id
@@ -35,9 +35,9 @@ async def lineage(connection: Connection | Pool, run_id: int) -> list[int]:
     return [row["id"] for row in rows]
 
 
-async def twins(connection: Connection | Pool, run_id: int, hashes: list[str]) -> list[Twin]:
+async def twins(db: Queryable, run_id: int, hashes: list[str]) -> list[Twin]:
     """One look into an index for each hash, however many runs there have been."""
-    rows = await connection.fetch(
+    rows = await db.fetch(
         """with found as (
                select a.* from unnest($2::bytea[]) asked (sha256), lateral (
                    select * from artifacts where sha256 = asked.sha256
@@ -54,21 +54,21 @@ async def twins(connection: Connection | Pool, run_id: int, hashes: list[str]) -
                   (select name from accounts where id = f.run_id) as run,
                   (select name from papers p where p.run_id = f.run_id) as paper
            from found f join makers using (run_id, number)""",
-        *(run_id, list(map(bytes.fromhex, hashes)), await lineage(connection, run_id)),
+        *(run_id, list(map(bytes.fromhex, hashes)), await lineage(db, run_id)),
     )
     return [Twin.model_validate(dict(row)) for row in rows]
 
 
-async def keep_grading(connection: Connection | Pool, run_id: int, grading: Grading) -> None:
+async def keep_grading(db: Queryable, run_id: int, grading: Grading) -> None:
     """The first grading stands."""
-    await connection.execute(
+    await db.execute(
         "update runs set grading = $2 where account_id = $1 and grading is null", run_id, grading.to_json()
     )
 
 
-async def keep_inspection(connection: Connection | Pool, run_id: int, inspection: Inspection) -> bool:
+async def keep_inspection(db: Queryable, run_id: int, inspection: Inspection) -> bool:
     """The first inspection stands. Says whether this was it."""
-    kept = await connection.fetchval(
+    kept = await db.fetchval(
         "update runs set inspection = $2 where account_id = $1 and inspection is null returning true",
         *(run_id, inspection.to_json()),
     )

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from grantry.money.accounts import Account, Kind, available
 from grantry.money.suspension import next_states
-from grantry.store import ledger
-from grantry.store.database import Connection, Pool
+from grantry.store import ledger, tokens
+from grantry.store.database import Pool
 
 
 @dataclass(frozen=True)
@@ -27,21 +27,12 @@ class Treasury:
         return sum(account.spent for account in self.accounts)
 
 
-async def found(pool: Pool, namespace: str, name: str) -> Account:
+async def find_or_open(pool: Pool, namespace: str, name: str) -> Account:
     """The account of this name: new and empty, or the one that an earlier City of the name left."""
     if account := await ledger.find(pool, namespace, "city", name):
         return account
     async with pool.acquire() as db:
         return await ledger.get(db, await ledger.insert(db, None, namespace, "city", name, 0))
-
-
-async def _renew_restored_tokens(db: Connection, city_id: int) -> None:
-    """A token that came out of a dump takes no holds before this: its purse may have spent more since."""
-    await db.execute(
-        """update tokens t set written_by = default where t.xmin <> written_by
-           and (select path[1] = $1 and state = 'Open' from accounts where id = purse_id)""",
-        city_id,
-    )
 
 
 async def govern(pool: Pool, city_id: int, limit: int, may_run: Callable[[Account], bool]) -> Treasury:
@@ -58,7 +49,7 @@ async def govern(pool: Pool, city_id: int, limit: int, may_run: Callable[[Accoun
         changes = next_states(limit, accounts, allowed, {row[0] for row in busy})
         for account_id, state in changes.items():
             await ledger.set_state(db, account_id, state)
-        await _renew_restored_tokens(db, city_id)
+        await tokens.renew_restored(db, city_id)
         return Treasury(limit, await ledger.children(db, city_id) if changes else accounts)
 
 

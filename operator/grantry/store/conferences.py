@@ -6,14 +6,13 @@ from grantry.money.amounts import MICRO
 from grantry.protocol.memory import CONFERENCE_ERRAND, Conference, Page, Presentation, Proceedings
 from grantry.society.awards import Applicant
 from grantry.store import library, publishing
-from grantry.store.database import Pool, storable
-from grantry.store.ledger import Reader
+from grantry.store.database import Pool, Queryable, storable
 from grantry.store.library import Viewer
 
 _OFFERED = 500  # of a conference's newest papers, those that readers choose from
 
 
-async def listed(db: Reader, city_id: int, page: Page) -> list[Conference]:
+async def listed(db: Queryable, city_id: int, page: Page) -> list[Conference]:
     rows = await db.fetch(
         f"""select c.*, (select count(*) from talks where conference_id = c.id) as papers, coalesce((
                 select purse.spent::float / {MICRO} from accounts city
@@ -26,24 +25,24 @@ async def listed(db: Reader, city_id: int, page: Page) -> list[Conference]:
     return [Conference.model_validate(dict(row)) for row in rows]
 
 
-async def latest(db: Reader, city_id: int) -> Conference | None:
+async def latest(db: Queryable, city_id: int) -> Conference | None:
     return next(iter(await listed(db, city_id, Page(limit=1))), None)
 
 
-async def last_request(db: Reader, city_id: int) -> str | None:
+async def last_request(db: Queryable, city_id: int) -> str | None:
     query = "select request from conference_requests where city_id = $1"
     request: str | None = await db.fetchval(query, city_id)
     return request
 
 
-async def agenda(db: Reader, city_id: int) -> tuple[int, datetime] | None:
+async def agenda(db: Queryable, city_id: int) -> tuple[int, datetime] | None:
     """How many cleared papers no conference has taken up, and since when."""
     query = "select count(*), min(cleared_at) from talks where city_id = $1 and conference_id is null"
     (row,) = await db.fetch(query, city_id)
     return (row[0], row[1]) if row[0] else None
 
 
-async def convene(db: Reader, city_id: int, request: str | None) -> None:
+async def convene(db: Queryable, city_id: int, request: str | None) -> None:
     """Takes up every paper that waits. With none, there is no conference, and a request is met even so."""
     await db.execute(
         """with met as (
@@ -61,7 +60,7 @@ async def convene(db: Reader, city_id: int, request: str | None) -> None:
     )
 
 
-async def unheard(db: Reader, conference_id: int) -> dict[str, Applicant]:
+async def unheard(db: Queryable, conference_id: int) -> dict[str, Applicant]:
     """The papers that have an author and no talk yet."""
     rows = await db.fetch(
         """select name, lab, investigator from talks join papers on run_id = paper
@@ -72,7 +71,7 @@ async def unheard(db: Reader, conference_id: int) -> dict[str, Applicant]:
     return {name: Applicant(lab, investigator) for name, lab, investigator in rows}
 
 
-async def save_talk(db: Reader, city_id: int, paper: str, talk: str) -> None:
+async def save_talk(db: Queryable, city_id: int, paper: str, talk: str) -> None:
     await db.execute(
         "update talks set talk = $3 from papers p where run_id = paper and p.city_id = $1 and name = $2",
         *(city_id, paper, storable(talk)),
@@ -95,7 +94,7 @@ async def publish(pool: Pool, city_id: int, conference_id: int, problems: list[s
 
 
 async def _presentations(
-    db: Reader, viewer: Viewer, rows: list[tuple[int, str, str | None]]
+    db: Queryable, viewer: Viewer, rows: list[tuple[int, str, str | None]]
 ) -> list[Presentation]:
     papers = {paper.name: paper for paper in await library.named(db, viewer, [name for _, name, _ in rows])}
     return [
@@ -105,7 +104,7 @@ async def _presentations(
     ]
 
 
-async def nearest(db: Reader, city_id: int, lab: str, mandate: str, limit: int = _OFFERED) -> list[int]:
+async def nearest(db: Queryable, city_id: int, lab: str, mandate: str, limit: int = _OFFERED) -> list[int]:
     """Other labs' papers in the latest proceedings, those that share most with the mandate first."""
     rows = await db.fetch(
         f"""with offered as (
@@ -124,7 +123,7 @@ async def nearest(db: Reader, city_id: int, lab: str, mandate: str, limit: int =
     return [row[0] for row in rows]
 
 
-async def presented(db: Reader, city_id: int, papers: list[int]) -> list[Presentation]:
+async def presented(db: Queryable, city_id: int, papers: list[int]) -> list[Presentation]:
     """As every lab may see them, in the order given."""
     if not papers:
         return []
@@ -136,20 +135,22 @@ async def presented(db: Reader, city_id: int, papers: list[int]) -> list[Present
     return await _presentations(db, Viewer(city_id), [tuple(row) for row in rows])
 
 
-async def presenting_labs(db: Reader, conference_id: int) -> list[str | None]:
+async def presenting_labs(db: Queryable, conference_id: int) -> list[str | None]:
     query = (
         "select distinct lab from talks join papers on run_id = paper where conference_id = $1 and cleared"
     )
     return [row[0] for row in await db.fetch(query, conference_id)]
 
 
-async def readers(db: Reader, conference_id: int) -> set[Applicant]:
+async def readers(db: Queryable, conference_id: int) -> set[Applicant]:
     """Those who have taken their notes."""
     query = "select lab, investigator from record_entries where conference_id = $1"
     return {Applicant(*row) for row in await db.fetch(query, conference_id)}
 
 
-async def save_notes(db: Reader, conference_id: int, who: Applicant, papers: list[str], notes: str) -> None:
+async def save_notes(
+    db: Queryable, conference_id: int, who: Applicant, papers: list[str], notes: str
+) -> None:
     await db.execute(
         """insert into record_entries
                (city_id, lab, investigator, kind, conference_id, papers_read, notes, state)
@@ -159,12 +160,12 @@ async def save_notes(db: Reader, conference_id: int, who: Applicant, papers: lis
     )
 
 
-async def end(db: Reader, conference_id: int, problems: list[str]) -> None:
+async def end(db: Queryable, conference_id: int, problems: list[str]) -> None:
     query = "update conferences set ended_at = now(), problems = problems || $2 where id = $1"
     await db.execute(query, conference_id, problems)
 
 
-async def proceedings(db: Reader, city_id: int, number: int, page: Page) -> Proceedings | None:
+async def proceedings(db: Queryable, city_id: int, number: int, page: Page) -> Proceedings | None:
     """As the mayor sees them: before they are published too, and with papers withdrawn since."""
     found = await listed(db, city_id, Page(before=number + 1, limit=1))
     if not found or (conference := found[0]).number != number:

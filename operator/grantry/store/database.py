@@ -1,6 +1,8 @@
 """Connections to PostgreSQL."""
 
 import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
 import asyncpg
@@ -11,6 +13,8 @@ if TYPE_CHECKING:
     type Connection = asyncpg.Connection[asyncpg.Record] | asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
 else:
     Pool, Connection = asyncpg.Pool, asyncpg.Connection
+
+type Queryable = Connection | Pool  # for a query that may, and need not, be part of a transaction
 
 # What a query raises when the server is down, restarting or out of reach.
 UNAVAILABLE = (
@@ -62,3 +66,10 @@ async def connect(url: str | None = None, *, size: int = 8) -> Pool:
         timeout=3,
         command_timeout=30,
     )
+
+
+@asynccontextmanager
+async def one_moment(pool: Pool) -> AsyncIterator[Connection]:
+    """For queries that must all read the same moment."""
+    async with pool.acquire() as db, db.transaction(isolation="repeatable_read", readonly=True):
+        yield db

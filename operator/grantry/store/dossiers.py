@@ -4,12 +4,12 @@ from grantry.money.tariffs import Tokens
 from grantry.protocol.dossier import Background, PodLife, Progress, RefusedUrl
 from grantry.protocol.transcript import ModelCall
 from grantry.store import checks, records, refusals, runs, transcripts
-from grantry.store.database import Pool
+from grantry.store.database import Pool, one_moment
 
 
 async def progress(pool: Pool, run_id: int) -> Progress:
     """From one snapshot, so that the counts of a run that has ended are final."""
-    async with pool.acquire() as db, db.transaction(isolation="repeatable_read", readonly=True):
+    async with one_moment(pool) as db:
         run, refused = await runs.load(db, run_id), await refusals.listed(db, run_id)
         entries = await db.fetchval("select coalesce(max(number), 0) from records where run_id = $1", run_id)
         calls = 0

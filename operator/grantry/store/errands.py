@@ -2,8 +2,7 @@
 
 from grantry.money.accounts import Account
 from grantry.store import ledger
-from grantry.store.database import Connection
-from grantry.store.ledger import Reader
+from grantry.store.database import Connection, Queryable
 
 PURSE = "deliberation"
 
@@ -12,7 +11,7 @@ def account_name(city: str, errand: str) -> str:
     return f"{city}/{errand}"
 
 
-async def find(db: Reader, namespace: str, city: str, errand: str) -> Account | None:
+async def find(db: Queryable, namespace: str, city: str, errand: str) -> Account | None:
     return await ledger.find(db, namespace, "errand", account_name(city, errand))
 
 
@@ -29,7 +28,7 @@ async def open_round(db: Connection, namespace: str, city: Account, errand: str,
     return (await ledger.purses(db, account_id))[PURSE]
 
 
-async def failures(db: Reader, account_id: int, stamp: str, questions: list[str]) -> dict[str, str]:
+async def failures(db: Queryable, account_id: int, stamp: str, questions: list[str]) -> dict[str, str]:
     rows = await db.fetch(
         "select question, problem from bad_answers where call_id = $1 and stamp = $2 and question = any($3)",
         account_id,

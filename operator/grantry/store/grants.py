@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from grantry.manifests.names import run_namespace
 from grantry.protocol.plans import RunPlan, Snapshot
 from grantry.store import ledger
-from grantry.store.database import Connection
-from grantry.store.ledger import Reader
+from grantry.store.database import Connection, Queryable
 
 
 @dataclass(frozen=True)
@@ -40,12 +39,12 @@ async def add_grant(
     return grant_id
 
 
-async def load(db: Reader, grant_id: int) -> GrantRecord:
+async def load(db: Queryable, grant_id: int) -> GrantRecord:
     (row,) = await db.fetch("select * from grants where account_id = $1", grant_id)
     return GrantRecord(row["namespace"], Snapshot.model_validate(row["snapshot"]), row["runs_made"])
 
 
-async def unpublished(db: Reader, call_id: int) -> dict[str, int]:
+async def unpublished(db: Queryable, call_id: int) -> dict[str, int]:
     """The call's grants whose objects are still to be made, by name."""
     rows = await db.fetch(
         """select name, id from grants join accounts on id = account_id
@@ -55,28 +54,28 @@ async def unpublished(db: Reader, call_id: int) -> dict[str, int]:
     return {row["name"]: row["id"] for row in rows}
 
 
-async def names_in_use(db: Reader, call_id: int) -> list[str]:
+async def names_in_use(db: Queryable, call_id: int) -> list[str]:
     query = "select name from accounts where parent_id = $1 and kind = 'grant' and not retired"
     return [row["name"] for row in await db.fetch(query, call_id)]
 
 
-async def namespace_of(db: Reader, grant_id: int) -> str:
+async def namespace_of(db: Queryable, grant_id: int) -> str:
     return str(await db.fetchval("select namespace from grants where account_id = $1", grant_id))
 
 
-async def mark_published(db: Reader, grant_id: int) -> None:
+async def mark_published(db: Queryable, grant_id: int) -> None:
     await db.execute("update grants set published = true where account_id = $1", grant_id)
 
 
-async def set_runs_made(db: Reader, grant_id: int, count: int) -> None:
+async def set_runs_made(db: Queryable, grant_id: int, count: int) -> None:
     await db.execute("update grants set runs_made = $2 where account_id = $1", grant_id, count)
 
 
-async def replace_snapshot(db: Reader, grant_id: int, snapshot: Snapshot) -> None:
+async def replace_snapshot(db: Queryable, grant_id: int, snapshot: Snapshot) -> None:
     await db.execute("update grants set snapshot = $2 where account_id = $1", grant_id, snapshot.to_json())
 
 
-async def run_plans(db: Reader, grant_id: int) -> list[tuple[RunPlan, bool]]:
+async def run_plans(db: Queryable, grant_id: int) -> list[tuple[RunPlan, bool]]:
     """Of each run that has a volume, the plan and whether the run is over."""
     rows = await db.fetch(
         "select plan, state = 'Closed' from runs join accounts on id = account_id where grant_id = $1",

@@ -5,25 +5,25 @@ from grantry.protocol.measures import CallOutcome
 from grantry.protocol.outcomes import Paper
 from grantry.protocol.rescoring import Rescoring
 from grantry.society.awards import Applicant
-from grantry.store.ledger import Reader
+from grantry.store.database import Queryable
 
 
-async def last_asked(db: Reader, call_id: int) -> Rescore | None:
+async def last_asked(db: Queryable, call_id: int) -> Rescore | None:
     asked = await db.fetchval("select outcome->'asked' from rescorings where call_id = $1", call_id)
     return Rescore.model_validate(asked) if asked else None
 
 
-async def rescoring(db: Reader, call_id: int) -> Rescoring | None:
+async def rescoring(db: Queryable, call_id: int) -> Rescoring | None:
     outcome = await db.fetchval("select outcome from rescorings where call_id = $1", call_id)
     return Rescoring.model_validate(outcome) if outcome else None
 
 
-async def save_rescoring(db: Reader, call_id: int, outcome: Rescoring) -> None:
+async def save_rescoring(db: Queryable, call_id: int, outcome: Rescoring) -> None:
     query = "insert into rescorings values ($1, $2) on conflict (call_id) do update set outcome = $2"
     await db.execute(query, call_id, outcome.to_json())
 
 
-async def reviewers(db: Reader, call_id: int) -> dict[int, str | None]:
+async def reviewers(db: Queryable, call_id: int) -> dict[int, str | None]:
     """For each of the call's runs that left a paper, cleared or not: who reviewed it, if anyone has."""
     rows = await db.fetch(
         """select run_id, reviewer from papers left join paper_reviews using (run_id)
@@ -33,7 +33,7 @@ async def reviewers(db: Reader, call_id: int) -> dict[int, str | None]:
     return {row["run_id"]: row["reviewer"] for row in rows}
 
 
-async def paper(db: Reader, run_id: int) -> tuple[str, Paper, Applicant]:
+async def paper(db: Queryable, run_id: int) -> tuple[str, Paper, Applicant]:
     """One that a call funded: its name, its text and its author."""
     query = """select name, conclusion->'paper', lab, investigator
                from papers join runs on account_id = run_id where run_id = $1"""
@@ -41,7 +41,7 @@ async def paper(db: Reader, run_id: int) -> tuple[str, Paper, Applicant]:
     return row[0], Paper.model_validate(row[1]), Applicant(row[2], row[3])
 
 
-async def save_paper_review(db: Reader, run_id: int, reviewer: str, score: float, rationale: str) -> None:
+async def save_paper_review(db: Queryable, run_id: int, reviewer: str, score: float, rationale: str) -> None:
     await db.execute(
         """insert into paper_reviews values ($1, $2, $3, $4::jsonb #>> '{}')
            on conflict (run_id) do update set reviewer = $2, score = $3, rationale = excluded.rationale""",
@@ -49,7 +49,7 @@ async def save_paper_review(db: Reader, run_id: int, reviewer: str, score: float
     )
 
 
-async def outcomes(db: Reader, city_id: int, call_id: int | None = None) -> list[CallOutcome]:
+async def outcomes(db: Queryable, city_id: int, call_id: int | None = None) -> list[CallOutcome]:
     """The city's awarded calls, oldest first, but for those that were deleted; or one of them."""
     rows = await db.fetch(
         """select a.name, rules->>'form' as form, a.state = 'Closed' as completed,

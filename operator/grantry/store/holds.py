@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import asyncpg
 
 from grantry.protocol.doors import LONGEST_CALL
-from grantry.store.database import UNAVAILABLE, Connection, Pool
+from grantry.store.database import UNAVAILABLE, Pool, Queryable
 from grantry.store.transcripts import Entry, Link
 
 HEARTBEAT = timedelta(seconds=4)  # after five are missed, the schema's `abandoned` is true
@@ -36,7 +36,7 @@ class Settlement(NamedTuple):
 
 
 async def trade(
-    connection: Pool | Connection,
+    db: Queryable,
     replica: int,
     settlements: Sequence[Settlement] = (),
     requests: Sequence[HoldRequest] = (),
@@ -47,7 +47,7 @@ async def trade(
 
     Settlements, links and entries may be sent again: each takes effect once.
     """
-    answers: list[tuple[Outcome, int]] = await connection.fetchval(
+    answers: list[tuple[Outcome, int]] = await db.fetchval(
         "select trade($1, $2, $3, $4, $5)", replica, settlements, requests, links, entries, timeout=10
     )
     return answers
@@ -78,10 +78,10 @@ async def expire_holds(pool: Pool) -> int:
     return len(abandoned)
 
 
-async def was_exhausted(connection: Connection, purse_id: int) -> bool:
+async def was_exhausted(db: Queryable, purse_id: int) -> bool:
     """Whether the gateway has answered 402 for this purse, and its limit has not been raised since."""
     return bool(
-        await connection.fetchval(
+        await db.fetchval(
             """
             select a.credit_limit <= e.credit_limit
             from exhaustions e join accounts a on a.id = e.purse_id where a.id = $1

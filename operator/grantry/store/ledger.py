@@ -8,9 +8,7 @@ from contextlib import asynccontextmanager
 from typing import Any, Literal
 
 from grantry.money.accounts import Account, Kind, State, available
-from grantry.store.database import Connection, Pool
-
-type Reader = Connection | Pool
+from grantry.store.database import Connection, Pool, Queryable
 
 
 class ShortError(Exception):
@@ -24,7 +22,7 @@ class SuspendedError(Exception):
     """Nothing is opened or raised under a suspended account."""
 
 
-async def select(db: Reader, condition: str, *arguments: Any) -> list[Account]:
+async def select(db: Queryable, condition: str, *arguments: Any) -> list[Account]:
     """The accounts `a` that meet a condition, oldest first."""
     rows = await db.fetch(
         # Planned apart, or the sums' cost would hide that of reading every account in order.
@@ -45,20 +43,20 @@ async def select(db: Reader, condition: str, *arguments: Any) -> list[Account]:
     return [Account(*row) for row in rows]
 
 
-async def get(db: Reader, account_id: int) -> Account:
+async def get(db: Queryable, account_id: int) -> Account:
     return (await select(db, "a.id = $1", account_id))[0]
 
 
-async def find(db: Reader, namespace: str, kind: Kind, name: str) -> Account | None:
+async def find(db: Queryable, namespace: str, kind: Kind, name: str) -> Account | None:
     condition = "a.namespace = $1 and a.kind = $2 and a.name = $3 and a.kind <> 'purse' and not a.retired"
     return next(iter(await select(db, condition, namespace, kind, name)), None)
 
 
-async def children(db: Reader, account_id: int) -> list[Account]:
+async def children(db: Queryable, account_id: int) -> list[Account]:
     return await select(db, "a.parent_id = $1", account_id)
 
 
-async def purses(db: Reader, account_id: int) -> dict[str, Account]:
+async def purses(db: Queryable, account_id: int) -> dict[str, Account]:
     return {
         purse.name: purse for purse in await select(db, "a.parent_id = $1 and a.kind = 'purse'", account_id)
     }

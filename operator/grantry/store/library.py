@@ -16,8 +16,7 @@ from grantry.protocol.library import (
     Shelf,
 )
 from grantry.society.reputation import Finding
-from grantry.store.database import storable
-from grantry.store.ledger import Reader
+from grantry.store.database import Queryable, storable
 
 _QUERY_TERMS = 64
 _PAPERS_A_TERM = 200
@@ -39,18 +38,18 @@ class Viewer:
     mayor: bool = False
 
 
-async def _fetch(db: Reader, viewer: Viewer, query: str, *arguments: Any) -> list[Any]:
+async def _fetch(db: Queryable, viewer: Viewer, query: str, *arguments: Any) -> list[Any]:
     """The first column of each row."""
     rows = await db.fetch(query, viewer.city_id, viewer.lab, viewer.mayor, *storable(list(arguments)))
     return [row[0] for row in rows]
 
 
-async def _listings(db: Reader, viewer: Viewer, rest: str, *arguments: Any) -> list[Listing]:
+async def _listings(db: Queryable, viewer: Viewer, rest: str, *arguments: Any) -> list[Listing]:
     found = await _fetch(db, viewer, f"select {_LISTING} from papers p where {_SEEN} {rest}", *arguments)
     return [Listing.model_validate(each) for each in found]
 
 
-async def viewer_of(db: Reader, run_id: int) -> Viewer | None:
+async def viewer_of(db: Queryable, run_id: int) -> Viewer | None:
     """None for a benchmark's run, which reads nothing."""
     row = await db.fetchrow(
         """select path[1], lab, lab is null and snapshot ? 'task'
@@ -62,7 +61,7 @@ async def viewer_of(db: Reader, run_id: int) -> Viewer | None:
 
 
 async def newest(
-    db: Reader, viewer: Viewer, limit: int, *, before: str | None = None, **fields: str
+    db: Queryable, viewer: Viewer, limit: int, *, before: str | None = None, **fields: str
 ) -> list[Listing]:
     """`before` names the last paper of the page before; `fields` are values that a Listing must have."""
     rest = f"""and run_id < coalesce((select run_id from papers p where {_SEEN} and name = $5), 1e18::bigint)
@@ -70,23 +69,23 @@ async def newest(
     return await _listings(db, viewer, rest, limit, before, fields)
 
 
-async def shelf(db: Reader, viewer: Viewer, asked: PapersQuery) -> Shelf:
+async def shelf(db: Queryable, viewer: Viewer, asked: PapersQuery) -> Shelf:
     if asked.q.strip():
         return Shelf(papers=await search(db, viewer, asked.q, asked.limit))
     return Shelf(papers=await newest(db, viewer, **asked.model_dump(exclude={"q"}, exclude_none=True)))
 
 
-async def named(db: Reader, viewer: Viewer, names: Collection[str]) -> list[Listing]:
+async def named(db: Queryable, viewer: Viewer, names: Collection[str]) -> list[Listing]:
     return await _listings(db, viewer, "and name = any($4) order by run_id desc", list(names))
 
 
-async def unpublished(db: Reader, city_id: int, limit: int) -> list[Listing]:
+async def unpublished(db: Queryable, city_id: int, limit: int) -> list[Listing]:
     """What the next conference is to present, oldest first."""
     waiting = "and cleared and has_paper and published_at is null and not benchmark order by run_id limit $4"
     return await _listings(db, Viewer(city_id, mayor=True), waiting, limit)
 
 
-async def search(db: Reader, viewer: Viewer, query: str, limit: int = 10) -> list[Listing]:
+async def search(db: Queryable, viewer: Viewer, query: str, limit: int = 10) -> list[Listing]:
     """The best matches for any of the words, where a rare word counts for more than a common one.
 
     Each word puts forward its heaviest papers, and the best of those are then scored on all the words.
@@ -122,7 +121,7 @@ async def search(db: Reader, viewer: Viewer, query: str, limit: int = 10) -> lis
     return [Listing.model_validate(each) for each in found]
 
 
-async def read(db: Reader, viewer: Viewer, name: str) -> Article | None:
+async def read(db: Queryable, viewer: Viewer, name: str) -> Article | None:
     """None alike for a paper that does not exist and one that the viewer may not see."""
     found = await _fetch(
         db,
@@ -152,13 +151,13 @@ async def read(db: Reader, viewer: Viewer, name: str) -> Article | None:
     return article
 
 
-async def code(db: Reader, viewer: Viewer, name: str) -> bytes | None:
+async def code(db: Queryable, viewer: Viewer, name: str) -> bytes | None:
     """A paper's kept files, as .tar.gz."""
     query = f"select archive from papers p join kept_files using (run_id) where {_SEEN} and name = $4"
     return next(iter(await _fetch(db, viewer, query, name)), None)
 
 
-async def keep_files(db: Reader, run_id: int, kept: KeptFiles) -> None:
+async def keep_files(db: Queryable, run_id: int, kept: KeptFiles) -> None:
     """The first that are posted stand."""
     await db.execute(
         "insert into kept_files (run_id, inventory, archive) values ($1, $2, $3) on conflict do nothing",
@@ -166,7 +165,7 @@ async def keep_files(db: Reader, run_id: int, kept: KeptFiles) -> None:
     )
 
 
-async def invented_citations(db: Reader, run_id: int, names: Collection[str]) -> list[str]:
+async def invented_citations(db: Queryable, run_id: int, names: Collection[str]) -> list[str]:
     """Those of a paper's citations that its run could not have read. One withdrawn since was no invention."""
     viewer = await viewer_of(db, run_id)
     query = """select name from papers p where city_id = $1 and name = any($4)
@@ -176,7 +175,7 @@ async def invented_citations(db: Reader, run_id: int, names: Collection[str]) ->
 
 
 async def check_citations[Key](
-    db: Reader, city_id: int, answers: Mapping[Key, tuple[str, Answer]]
+    db: Queryable, city_id: int, answers: Mapping[Key, tuple[str, Answer]]
 ) -> dict[Key, str]:
     """For each lab's answer that cites or verifies what it may not, a sentence that says so."""
 
@@ -201,13 +200,13 @@ async def check_citations[Key](
     return faults
 
 
-async def entry_of(db: Reader, city_id: int, run_id: int) -> Listing | None:
+async def entry_of(db: Queryable, city_id: int, run_id: int) -> Listing | None:
     """None until the run has ended."""
     return next(iter(await _listings(db, Viewer(city_id, mayor=True), "and run_id = $4", run_id)), None)
 
 
 async def lab_record(
-    db: Reader, namespace: str, city: str, lab: str, investigators: list[str]
+    db: Queryable, namespace: str, city: str, lab: str, investigators: list[str]
 ) -> tuple[dict[str, int], dict[str, list[Finding]]]:
     """By investigator: the credit won, and the results of the runs that did not fail."""
     rows = await db.fetch(

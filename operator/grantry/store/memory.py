@@ -3,8 +3,7 @@
 from grantry.protocol.memory import Memory, Page
 from grantry.protocol.search import Hits
 from grantry.society.awards import Applicant
-from grantry.store.database import storable
-from grantry.store.ledger import Reader
+from grantry.store.database import Queryable, storable
 
 _WHOSE = "city_id = $1 and lab = $2 and investigator = $3"
 
@@ -29,7 +28,7 @@ order by e.id desc
 """
 
 
-async def recall(db: Reader, city_id: int, who: Applicant, page: Page) -> Memory:
+async def recall(db: Queryable, city_id: int, who: Applicant, page: Page) -> Memory:
     (row,) = await db.fetch(
         f"""select coalesce(knowledge, '') as knowledge, revised_at, problem, array({_ENTRIES}) as record
             from (select) anyone left join knowledge_bases on {_WHOSE}""",
@@ -38,7 +37,7 @@ async def recall(db: Reader, city_id: int, who: Applicant, page: Page) -> Memory
     return Memory.model_validate(dict(row))
 
 
-async def due(db: Reader, city_id: int, limit: int) -> dict[Applicant, list[int]]:
+async def due(db: Queryable, city_id: int, limit: int) -> dict[Applicant, list[int]]:
     """Those who have had outcomes since their last update, and the entries of those outcomes."""
     rows = await db.fetch(
         """select lab, investigator, array_agg(id) from record_entries where city_id = $1 and state = 'Due'
@@ -48,7 +47,7 @@ async def due(db: Reader, city_id: int, limit: int) -> dict[Applicant, list[int]
     return {Applicant(lab, investigator): ids for lab, investigator, ids in rows}
 
 
-async def updates_called_for(db: Reader, city_id: int) -> int:
+async def updates_called_for(db: Queryable, city_id: int) -> int:
     """All that the city has made and has yet to make; or 0, if it has none to make."""
     count: int = await db.fetchval(
         """select case when count(*) = 0 then 0 else count(*) + (
@@ -60,12 +59,12 @@ async def updates_called_for(db: Reader, city_id: int) -> int:
     return count
 
 
-async def pass_over(db: Reader, entries: list[int]) -> None:
+async def pass_over(db: Queryable, entries: list[int]) -> None:
     await db.execute("update record_entries set state = 'Kept' where id = any($1) and state = 'Due'", entries)
 
 
 async def revise(
-    db: Reader, city_id: int, who: Applicant, outcomes: list[int], shown: list[int], knowledge: str
+    db: Queryable, city_id: int, who: Applicant, outcomes: list[int], shown: list[int], knowledge: str
 ) -> None:
     """Of a long backlog of outcomes, only the newest are shown and learned."""
     await db.execute(
@@ -80,7 +79,7 @@ async def revise(
     )
 
 
-async def give_up(db: Reader, city_id: int, who: Applicant, entries: list[int], problem: str) -> None:
+async def give_up(db: Queryable, city_id: int, who: Applicant, entries: list[int], problem: str) -> None:
     """The knowledge base stays as it was, and the entries go into its next update."""
     await db.execute(
         """with kept as (update record_entries set state = 'Kept' where id = any($4))
@@ -91,7 +90,7 @@ async def give_up(db: Reader, city_id: int, who: Applicant, entries: list[int], 
     )
 
 
-async def failures(db: Reader, city_id: int) -> tuple[int, str] | None:
+async def failures(db: Queryable, city_id: int) -> tuple[int, str] | None:
     """How many investigators' last update failed, and one of them with the reason."""
     row = await db.fetchrow(
         """select count(*) over (), format('%s/%s: %s', lab, investigator, problem) from knowledge_bases
@@ -101,11 +100,11 @@ async def failures(db: Reader, city_id: int) -> tuple[int, str] | None:
     return (row[0], row[1]) if row else None
 
 
-async def literature(db: Reader, call_id: int, lab: str) -> Hits | None:
+async def literature(db: Queryable, call_id: int, lab: str) -> Hits | None:
     found = await db.fetchval("select hits from literature where call_id = $1 and lab = $2", call_id, lab)
     return Hits.model_validate(found) if found else None
 
 
-async def keep_literature(db: Reader, call_id: int, lab: str, hits: Hits) -> None:
+async def keep_literature(db: Queryable, call_id: int, lab: str, hits: Hits) -> None:
     query = "insert into literature (call_id, lab, hits) values ($1, $2, $3) on conflict do nothing"
     await db.execute(query, call_id, lab, hits.to_json())

@@ -11,12 +11,11 @@ from grantry.protocol.library import ABSTRACT_LISTED, is_benchmark
 from grantry.protocol.outcomes import Conclusion, Paper
 from grantry.protocol.plans import Snapshot
 from grantry.society.standing import Check, standing_among
-from grantry.store.database import Connection
-from grantry.store.ledger import Reader
+from grantry.store.database import Connection, Queryable
 
 
 @asynccontextmanager
-async def _changing(db: Reader, city_id: int) -> AsyncIterator[Connection]:
+async def _changing(db: Queryable, city_id: int) -> AsyncIterator[Connection]:
     """One change at a time, so that two verdicts which arrive together each see the other."""
     async with AsyncExitStack() as stack:
         connection = await stack.enter_async_context(db.acquire()) if isinstance(db, asyncpg.Pool) else db
@@ -25,7 +24,7 @@ async def _changing(db: Reader, city_id: int) -> AsyncIterator[Connection]:
         yield connection
 
 
-async def index(db: Reader, run_ids: list[int]) -> None:
+async def index(db: Queryable, run_ids: list[int]) -> None:
     """A word counts most in the title, and less in a long body. Repeating it brings its weight towards 1.
 
     The body is measured in bytes: its characters would be counted anew for each word.
@@ -142,13 +141,13 @@ async def _weigh_again(db: Connection, subjects: Collection[int | None]) -> None
         await db.execute(query, run_id, await _standing(db, run_id))
 
 
-async def is_decided(db: Reader, run_id: int, cleared: bool | None) -> bool:
+async def is_decided(db: Queryable, run_id: int, cleared: bool | None) -> bool:
     query = """select decided_at is not null and p.cleared is not distinct from $2
                from runs join papers p on run_id = account_id where run_id = $1"""
     return bool(await db.fetchval(query, run_id, cleared))
 
 
-async def decide(db: Reader, run_id: int, cleared: bool | None, *, at_once: bool) -> None:
+async def decide(db: Queryable, run_id: int, cleared: bool | None, *, at_once: bool) -> None:
     """Clears a result, rejects it or, with None, leaves it to a ruling.
 
     With `at_once`, a cleared paper waits for no conference.
@@ -166,7 +165,7 @@ async def decide(db: Reader, run_id: int, cleared: bool | None, *, at_once: bool
         await _weigh_again(connection, [subject])
 
 
-async def publish(db: Reader, city_id: int, names: Collection[str] | None = None) -> list[str]:
+async def publish(db: Queryable, city_id: int, names: Collection[str] | None = None) -> list[str]:
     """Opens cleared papers to every lab, and gives those that were not open before.
 
     With no names, that is all of them but the benchmarks'.
@@ -197,7 +196,7 @@ async def cite(db: Connection, city_id: int, call_id: int, names: Collection[str
     )
 
 
-async def take_changes(db: Reader) -> list[tuple[str, str, str | None]]:
+async def take_changes(db: Queryable) -> list[tuple[str, str, str | None]]:
     """The namespace, run and lab of each paper whose standing or publication changed since the last call."""
     rows = await db.fetch(
         """update papers p set changed = false from accounts a

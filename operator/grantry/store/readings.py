@@ -6,7 +6,7 @@ from typing import NamedTuple
 from grantry.money.accounts import Account
 from grantry.protocol.telemetry import REPORT_SECONDS
 from grantry.store import ledger
-from grantry.store.database import Pool
+from grantry.store.database import Pool, Queryable, one_moment
 
 # What has closed is shown for a while, so that its last figures are scraped.
 LINGER_MINUTES = 15
@@ -85,7 +85,7 @@ async def advance_tallies(pool: Pool) -> None:
     )
 
 
-async def city_accounts(db: ledger.Reader, names: list[tuple[str, str]]) -> list[CityAccount]:
+async def city_accounts(db: Queryable, names: list[tuple[str, str]]) -> list[CityAccount]:
     """For these namespaces and names."""
     rows = await db.fetch(
         """select id, namespace, name, credit_limit
@@ -98,7 +98,7 @@ async def city_accounts(db: ledger.Reader, names: list[tuple[str, str]]) -> list
 
 
 async def read(pool: Pool, names: list[tuple[str, str]]) -> Reading:
-    async with pool.acquire() as db, db.transaction(isolation="repeatable_read", readonly=True):
+    async with one_moment(pool) as db:
         # The planner cannot know how few rows these are, and would scan whole tables.
         await db.execute("set local enable_seqscan = off")
         cities = await city_accounts(db, names)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from grantry.store.database import Connection, Pool, storable
+from grantry.store.database import Pool, Queryable, storable
 
 
 class Refusal(NamedTuple):
@@ -18,15 +18,15 @@ async def record(pool: Pool, digest: bytes, reason: str, url: str) -> None:
     await pool.execute("select record_refusal($1, $2, $3)", digest, reason, storable(url))
 
 
-async def count(connection: Connection, run_id: int) -> int:
-    total: int = await connection.fetchval(
+async def count(db: Queryable, run_id: int) -> int:
+    total: int = await db.fetchval(
         "select coalesce(sum(count), 0)::bigint from refusals where run_id = $1", run_id
     )
     return total
 
 
-async def listed(connection: Connection, run_id: int) -> list[Refusal]:
-    rows = await connection.fetch(
+async def listed(db: Queryable, run_id: int) -> list[Refusal]:
+    rows = await db.fetch(
         "select reason, url, count, first_at from refusals where run_id = $1 order by first_at", run_id
     )
     return [Refusal(*row) for row in rows]

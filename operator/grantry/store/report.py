@@ -32,7 +32,7 @@ from grantry.protocol.report import (
 from grantry.society import excerpts
 from grantry.society.excerpts import clipped
 from grantry.store import audit, ledger, library
-from grantry.store.database import Connection, Pool
+from grantry.store.database import Connection, Pool, one_moment
 
 _HOUR, _DAY = 3600, 86400
 _STEPS = (
@@ -237,7 +237,7 @@ async def _papers(db: Connection, root: Account) -> list[Exhibit]:
 
 
 async def report(pool: Pool, city: Account, call: Account | None) -> Report:
-    async with pool.acquire() as db, db.transaction(isolation="repeatable_read", readonly=True):
+    async with one_moment(pool) as db:
         root = await ledger.get(db, (call or city).id)
         calls = await _calls(db, root)
         ranked = [(each, await _places(db, each)) for each in calls[-MAX_RANKINGS:]]

@@ -11,8 +11,7 @@ from grantry.money.accounts import Account
 from grantry.protocol.outcomes import Conclusion, Grading, Inspection
 from grantry.protocol.plans import RunPlan, Stage
 from grantry.store import ledger, publishing
-from grantry.store.database import Connection
-from grantry.store.ledger import Reader
+from grantry.store.database import Connection, Queryable
 
 
 class GpuCapError(Exception):
@@ -41,7 +40,7 @@ async def open_run(db: Connection, grant_id: int, name: str, plan: RunPlan) -> i
     return run_id
 
 
-async def load(db: Reader, run_id: int) -> RunRecord:
+async def load(db: Queryable, run_id: int) -> RunRecord:
     attempts = await db.fetch(
         """select id, stage, number, job, seconds, created_at, launched, started_at, ended_at, ending
            from attempts where run_id = $1 order by number""",
@@ -92,7 +91,7 @@ async def begin_attempt(
     )
 
 
-async def mark_launched(db: Reader, attempt_id: int, started_at: datetime | None = None) -> None:
+async def mark_launched(db: Queryable, attempt_id: int, started_at: datetime | None = None) -> None:
     await db.execute(
         "update attempts set launched = true, started_at = $2 where id = $1", attempt_id, started_at
     )
@@ -127,13 +126,13 @@ async def finish(db: Connection, run_id: int, outcome: Finish) -> bool:
     return closed
 
 
-async def has_job(db: Reader, namespace: str, job: str) -> bool:
+async def has_job(db: Queryable, namespace: str, job: str) -> bool:
     query = """select true from grants g join runs r on r.grant_id = g.account_id
                join attempts on run_id = r.account_id where g.namespace = $1 and job = $2"""
     return bool(await db.fetchval(query, namespace, job))
 
 
-async def of_live_job(db: Reader, namespace: str, job: str) -> tuple[str, str] | None:
+async def of_live_job(db: Queryable, namespace: str, job: str) -> tuple[str, str] | None:
     """The namespace and name of the run that pays for a Job, if one does."""
     row = await db.fetchrow(
         """select a.namespace, a.name from attempts join accounts a on a.id = run_id

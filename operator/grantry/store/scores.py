@@ -2,7 +2,7 @@
 
 from grantry.protocol.outcomes import Grading
 from grantry.protocol.scores import Tallies, Tally
-from grantry.store.ledger import Reader
+from grantry.store.database import Queryable
 
 _GRANTS = (
     "select id, name from accounts where namespace = $1 and kind = 'grant' and name = any($2) and not retired"
@@ -30,7 +30,7 @@ lateral (
 ) tools"""
 
 
-async def tallies(db: Reader, namespace: str, grants: list[str]) -> Tallies:
+async def tallies(db: Queryable, namespace: str, grants: list[str]) -> Tallies:
     query = (
         f"select name, snapshot #> '{{task, subtasks}}' from ({_GRANTS}) payer join grants on account_id = id"
     )
@@ -43,6 +43,6 @@ async def tallies(db: Reader, namespace: str, grants: list[str]) -> Tallies:
     )
 
 
-async def grading(db: Reader, run_id: int) -> Grading | None:
+async def grading(db: Queryable, run_id: int) -> Grading | None:
     found = await db.fetchval("select grading from runs where account_id = $1", run_id)
     return None if found is None else Grading.model_validate(found)

@@ -3,14 +3,14 @@
 from grantry.money.accounts import Account, available
 from grantry.protocol.statements import AccountLine, JournalEntry, JournalQuery, Statement
 from grantry.store import audit, ledger
-from grantry.store.database import Pool
+from grantry.store.database import Pool, one_moment
 
 JOURNAL_PAGE = 5000
 
 
 async def statement(pool: Pool, city: Account, depth: int) -> Statement:
     """From one snapshot, and checked against the journal whatever the depth shown."""
-    async with pool.acquire() as db, db.transaction(isolation="repeatable_read", readonly=True):
+    async with one_moment(pool) as db:
         condition = "under(a.path, $1) and cardinality(a.path) <= $2"
         city, *below = await ledger.select(db, condition, city.path, max(depth, 1) + 1)
         charges, faults = await audit.spending_by_kind(db, city.id), await audit.faults(db, city.id)

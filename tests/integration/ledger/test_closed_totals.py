@@ -8,7 +8,7 @@ from grantry.store.schema import migrate
 async def test_a_kept_total_follows_a_late_charge_and_a_reopening(database):
     async with await connect(database.url()) as pool:
         await migrate(pool)
-        city = (await cities.found(pool, "totals", "city")).id
+        city = (await cities.find_or_open(pool, "totals", "city")).id
         await cities.govern(pool, city, 1000, lambda _: True)
 
         async def spent_and_kept():

@@ -15,7 +15,7 @@ from grantry.lifecycle.pods import Ending
 from grantry.lifecycle.runs import Finish
 from grantry.protocol.doors import token_digest
 from grantry.society.decisions import Decision
-from grantry.store import audit, calls, cities, errands, grants, holds, issuing, ledger, runs
+from grantry.store import audit, calls, cities, errands, grants, holds, ledger, runs, tokens
 from grantry.store.database import UNAVAILABLE, connect
 from grantry.store.schema import SchemaTooNewError, migrate
 from tests.support.launches import plan, snapshot
@@ -32,7 +32,7 @@ class Ledger(RuleBasedStateMachine):
     def __init__(self, run, pool, seen):
         super().__init__()
         self.run, self.pool, self.seen, self.namespace = run, pool, seen, f"n{next(numbers)}"
-        self.city = run(cities.found(pool, self.namespace, "city")).id
+        self.city = run(cities.find_or_open(pool, self.namespace, "city")).id
         self.spent, self.overruns, self.highest, self.flying, self.landed = 0, 0, 0, [], []
 
     def pick(self, choice, kind, condition="a.state <> 'Closed'"):
@@ -172,7 +172,7 @@ class Ledger(RuleBasedStateMachine):
     @rule(choice=picks, most=st.integers(1, 50))
     def call_a_model(self, choice, most):
         if purse := self.pick(choice, "purse", "a.name in ('model', 'deliberation')"):
-            token = self.run(issuing.issue(self.pool, "agent", purse.id, "default"))
+            token = self.run(tokens.issue(self.pool, "agent", purse.id, "default"))
             request = holds.HoldRequest(str(next(numbers)), purse.id, token_digest(token), 1, most)
             ((outcome, amount),) = self.run(holds.trade(self.pool, 1, requests=[request]))
             self.seen[outcome] += 1
@@ -269,7 +269,7 @@ def test_the_ledger_keeps_its_identity(database):
 
 
 async def funded_call(pool):
-    city = await cities.found(pool, "home", "city")
+    city = await cities.find_or_open(pool, "home", "city")
     await cities.govern(pool, city.id, 100, lambda _: True)
     async with ledger.locked(pool, city.id) as db:
         return city, await calls.open_call(db, city.id, "call", "uid", 50, 10)

@@ -14,7 +14,7 @@ from grantry.lifecycle.pods import JOB_LABEL
 from grantry.manifests import names
 from grantry.manifests.jobs import job
 from grantry.protocol.doors import token_digest
-from grantry.store import audit, holds, issuing, ledger
+from grantry.store import audit, holds, ledger, tokens
 from grantry.store import grants as grant_records
 from grantry.store import runs as run_records
 from grantry.store.database import connect
@@ -265,7 +265,7 @@ async def test_a_restored_database_takes_no_hold_until_it_is_found_up_to_date(
     postgres, database, town, shown, outcome
 ):
     purse = (await ledger.purses(town.pool, (await fund_solo(town)).id))["model"]
-    digest = token_digest(await issuing.issue(town.pool, "agent", purse.id, "default"))
+    digest = token_digest(await tokens.issue(town.pool, "agent", purse.id, "default"))
 
     async def hold(pool, key):
         ((answer, _),) = await holds.trade(pool, 1, requests=[holds.HoldRequest(key, purse.id, digest, 1, 1)])

@@ -11,7 +11,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from grantry.api.settings import Settings
-from grantry.controller import affairs, cities, conferences, memory
+from grantry.controller import cities, city_errands, conferences, memory
 from grantry.controller.deliberator import Deliberator
 from grantry.controller.queue import Key, Queue
 from grantry.controller.world import World, now
@@ -28,7 +28,7 @@ from tests.support.library import Town
 from tests.support.plugin import NAMESPACE, plugin  # noqa: F401
 from tests.support.search import KEY, Services
 
-RECONCILERS = {"cities": cities, affairs.MEMORY: memory, affairs.CONFERENCES: conferences}
+RECONCILERS = {"cities": cities, city_errands.MEMORY: memory, city_errands.CONFERENCES: conferences}
 MODELS = ("rehearsal", "rehearsal-down", "rehearsal-malformed")
 CITY = Key("cities", NAMESPACE, the.CITY)
 
@@ -65,7 +65,7 @@ class Society:
                 self.world.deliberator.dismiss(account_id)
 
     def wake(self):
-        for key in (CITY, *affairs.keys(*CITY[1:])):
+        for key in (CITY, *city_errands.keys(*CITY[1:])):
             self.world.queue.add(key)
 
     def _keep(self, plural, body):
@@ -117,21 +117,21 @@ class Society:
             while not (await found if asyncio.iscoroutine(found := holds()) else found):  # noqa: ASYNC110
                 await asyncio.sleep(0.02)
 
-    async def shows(self, affair, reason):
+    async def shows(self, errand, reason):
         """Looks afresh, and waits for the status to give this reason."""
-        self.world.affairs.pop(CITY._replace(kind=affair), None)
+        self.world.errand_statuses.pop(CITY._replace(kind=errand), None)
         self.wake()
 
         def shown():
-            latest = self.world.affairs.get(CITY._replace(kind=affair))
+            latest = self.world.errand_statuses.get(CITY._replace(kind=errand))
             return latest and latest.reason == reason == getattr(
-                getattr(self.city.status, affair), "reason", None
+                getattr(self.city.status, errand), "reason", None
             )
 
         await self.until(shown)
         await self.until(self.errands_at_rest)
         await cities.reconcile(self.world, CITY)
-        return getattr(self.city.status, affair)
+        return getattr(self.city.status, errand)
 
     async def errands_at_rest(self):
         assert await audit.faults(self.pool, self.town.id) == []

@@ -7,7 +7,7 @@ from aiohttp import web
 
 from grantry.api.call import Call
 from grantry.api.network import CityNetwork
-from grantry.controller import affairs
+from grantry.controller import city_errands
 from grantry.controller.deliberator import Payer
 from grantry.controller.invitations import Invitations
 from grantry.controller.queue import Key
@@ -33,9 +33,9 @@ async def invite(society, work=None, call_id=None, **spec):
         await ledger.resize_purse(db, purse.id, 10**7)
     told = Announcement(None, call.spec.brief, None)
     batch = Invitations(world, call, society.city, account, work or snapshot(), told, 10**7)
-    residents = affairs.residents(world, society.city)
+    residents = city_errands.residents(world, society.city)
     questions = [batch.question(who, invitee, who.investigator, "") for who, invitee in residents.items()]
-    await world.deliberator.put(Payer(Key(affairs.MEMORY, "", ""), call_id, purse.id, ""), questions)
+    await world.deliberator.put(Payer(Key(city_errands.MEMORY, "", ""), call_id, purse.id, ""), questions)
     await society.until(lambda: not world.deliberator.asking(call_id))
     assert len((await calls.load(society.pool, call_id)).submissions) == len(residents)
     prompts = society.prompts("Response")[-len(residents) :]

@@ -16,7 +16,7 @@ from grantry.lifecycle.runs import Finish
 from grantry.money.amounts import micros
 from grantry.protocol.doors import token_digest
 from grantry.protocol.telemetry import GPUS_PATH
-from grantry.store import calls, cities, grants, holds, issuing, ledger, readings, runs
+from grantry.store import calls, cities, grants, holds, ledger, readings, runs, tokens
 from grantry.store.database import connect
 from grantry.store.schema import GATEWAY_ROLE
 from tests.support import city as the
@@ -46,7 +46,7 @@ class Town:
     async def found(self):
         self.show("cities", the.city())
         self.show("labs", the.lab())
-        self.id = (await cities.found(self.pool, "home", the.CITY)).id
+        self.id = (await cities.find_or_open(self.pool, "home", the.CITY)).id
         await self.treasury()
         async with ledger.locked(self.pool, self.id) as db:
             self.call = await calls.open_call(db, self.id, "thrift", "uid", 50_000_000, 1_000_000)
@@ -75,7 +75,7 @@ class Town:
 
     async def ask(self, account_id, purse, cost, db=None):
         purse = (await ledger.purses(self.pool, account_id))[purse].id
-        digest = token_digest(await issuing.issue(self.pool, "agent", purse, "large"))
+        digest = token_digest(await tokens.issue(self.pool, "agent", purse, "large"))
         request = holds.HoldRequest(str(next(numbers)), purse, digest, 1, 1000)
         await holds.trade(self.pool, next(numbers), requests=[request])
         settlement = holds.Settlement(request.id, purse, "model", cost, USAGE)
@@ -180,7 +180,7 @@ async def test_a_run_reports_its_gpus_through_the_gateway(town, database):
     async with pool, TestClient(TestServer(create_app(Settings(), pool))) as gateway:
 
         async def report(scope, *figures):
-            token = await issuing.issue(town.pool, scope, purse, "large", run.id, attempt.id)
+            token = await tokens.issue(town.pool, scope, purse, "large", run.id, attempt.id)
             body, headers = {"utilization": figures}, {"Authorization": f"Bearer {token}"}
             return (await gateway.post(GPUS_PATH, json=body, headers=headers)).status
 

@@ -14,7 +14,7 @@ TITLE = "=HYPERLINK(1) [bold]x[/] \x1b[2J;=2"
 async def books(pool, plugin):
     plugin.given(city())
     for namespace in ("team-b", "team-a"):
-        account = await cities.found(pool, namespace, "harbour")
+        account = await cities.find_or_open(pool, namespace, "harbour")
         async with ledger.locked(pool, account.id) as db:
             await ledger.write_limit(db, account.id, 100_000_000)
             call = await ledger.open_account(db, account.id, "call", "thrift", 10_000_000)

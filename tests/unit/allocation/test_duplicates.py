@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from grantry.api.proposal import Answer
 from grantry.society import duplicates
-from grantry.society.duplicates import Shelf, jaccard, resemblances, words_of
+from grantry.society.duplicates import TwinIndex, jaccard, resemblances, words_of
 from hack.rehearsal.repertoire import OPEN_ENDED, TASKS
 
 
@@ -17,7 +17,7 @@ def test_the_index_finds_what_comparing_all_pairs_finds(random, similarity, voca
         at: frozenset(str(word) for word in range(vocabulary) if random.random() < rate) | {"x"}
         for at, rate in enumerate(rates)
     }
-    shelf = Shelf(texts, similarity)
+    shelf = TwinIndex(texts, similarity)
     for at in texts:
         twins = (earlier for earlier in range(at) if jaccard(texts[at], texts[earlier]) >= similarity)
         assert shelf.twin_of(at) == next(twins, None)

@@ -17,7 +17,7 @@ from grantry.gateway.search.sieve import Sieve
 from grantry.money.amounts import micros
 from grantry.protocol.search import SEARCH_PATH, Hits, PagedQuery, RuledQuery, SearchKind, configured
 from grantry.store import records, searches
-from grantry.store.callers import Caller
+from grantry.store.tokens import Caller
 
 MAX_QUERY_BYTES = 16 * 2**10
 _MAX_RULED_BYTES = 8 * 2**20  # four full lists of rules

@@ -1,4 +1,4 @@
-"""What a city does between calls. Each affair has a reconciler of its own, which the City's status quotes."""
+"""A city's standing errands. Each has a reconciler of its own, which the City's status quotes."""
 
 from grantry.api.city import City
 from grantry.api.errand import ErrandStatus
@@ -19,7 +19,7 @@ def governed(world: World, key: Key) -> tuple[City, int] | None:
     city = world.cache.cities.get(key.namespace, key.name)
     if city and (government := world.governments.get(key_of(city))):
         return city, government.city_id
-    world.affairs.pop(key, None)
+    world.errand_statuses.pop(key, None)
     return None
 
 
@@ -33,7 +33,7 @@ def residents(world: World, city: City) -> dict[Applicant, Invitee]:
     }
 
 
-def show(world: World, key: Key, affair: ErrandStatus) -> None:
-    if world.affairs.get(key) != affair:
-        world.affairs[key] = affair
+def show(world: World, key: Key, status: ErrandStatus) -> None:
+    if world.errand_statuses.get(key) != status:
+        world.errand_statuses[key] = status
         world.queue.add(Key(City.plural, key.namespace, key.name))
