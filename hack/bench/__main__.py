@@ -24,6 +24,7 @@ from hack.bench import (
     settled,
     start,
     streams,
+    verbs,
 )
 from hack.bench.cluster import new_namespace
 from hack.bench.isolation import enter_private_network
@@ -39,6 +40,7 @@ SECTIONS: dict[str, Callable[[Postgres, Path], Coroutine[None, None, Table]]] = 
     "egress": egress.measure,
     "library": library.measure,
     "recording": recording.measure,
+    "verbs": verbs.measure,
 }
 # Each gets a new namespace of the local cluster. They come last, because even an idle cluster takes CPU.
 CLUSTER_SECTIONS: dict[str, Callable[[str], Table]] = {

@@ -14,6 +14,13 @@ from pathlib import Path
 from hack.layout import ROOT
 from hack.loopback.ports import free_port, wait_for_port
 
+# The peak that wait4 gives starts at the parent's, so the plugin leaves its own behind, in `./status`.
+MEASURED_PLUGIN = """
+import atexit, runpy, shutil
+atexit.register(shutil.copyfile, "/proc/self/status", "status")
+runpy.run_module("grantry.cli", run_name="__main__")
+"""
+
 
 def peak_megabytes(status: Path) -> float:
     [kibibytes] = re.findall(r"VmHWM:\s*(\d+)", status.read_text())
@@ -31,6 +38,14 @@ class Process:
     def cpu_seconds(self) -> float:
         """With that of its children that have ended."""
         return self._seconds(11, 12, 13, 14)
+
+    def family_cpu_seconds(self) -> float:
+        """With that of all its children."""
+        total = self.cpu_seconds()
+        for child in Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text().split():
+            with contextlib.suppress(OSError):
+                total += Process(int(child)).cpu_seconds()
+        return total
 
     def started_at(self) -> float:
         return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + self._seconds(19)

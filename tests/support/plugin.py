@@ -7,11 +7,8 @@ import re
 import secrets
 import subprocess
 import sys
-from collections import defaultdict
-from datetime import UTC, datetime
 
 import pytest
-from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
 from click.testing import CliRunner
 
@@ -20,13 +17,13 @@ from grantry.api.settings import Settings
 from grantry.clerk.access import SETTINGS
 from grantry.clerk.app import all_routes, create_app
 from grantry.cli.main import plugin as root_command
-from grantry.protocol.clerk import ADDRESS_ANNOTATION, MAX_UPLOAD, PASS_HEADER, pass_name
+from grantry.protocol.clerk import PASS_HEADER, pass_name
 from grantry.store.database import connect
 from grantry.store.schema import CLERK_ROLE
 from hack.layout import ROOT
+from hack.loopback.api_server import CLERK_PROXY, ApiServer, write_kubeconfig
 
 NAMESPACE = "team-a"
-_PROXY = "/api/v1/namespaces/grantry-system/services/grantry-clerk:8080/proxy"
 
 
 def grantry(kube, *arguments, check=True, **options):
@@ -40,25 +37,8 @@ def grantry(kube, *arguments, check=True, **options):
     return done.stdout if check else done
 
 
-class Objects:
-    """Keeps what a test or the plugin puts, with no validation and no controller. To the clerk it is Kube."""
-
-    def __init__(self):
-        self.kept = defaultdict(dict)
-
-    def put(self, plural, body, namespace=None):
-        usual = {"namespace": namespace, "resourceVersion": "1", "creationTimestamp": str(datetime.now(UTC))}
-        metadata = usual | body["metadata"]
-        self.kept[plural][metadata["namespace"], metadata["name"]] = found = body | {"metadata": metadata}
-        return found
-
-    def listed(self, plural, namespace, labels=""):
-        wanted = {tuple(each.split("=")) for each in labels.split(",") if each}
-        return [
-            found
-            for (home, _), found in self.kept[plural].items()
-            if namespace in (None, home) and wanted <= found["metadata"].get("labels", {}).items()
-        ]
+class Objects(ApiServer):
+    """To the clerk it is Kube."""
 
     async def get(self, kind, namespace, name):
         return self.kept[kind.plural].get((namespace, name))
@@ -68,22 +48,6 @@ class Objects:
 
     async def delete(self, kind, namespace, name):
         del self.kept[kind.plural][namespace, name]
-
-    async def serve(self, request):
-        namespace, plural, name = map(request.match_info.get, ("namespace", "plural", "name"))
-        if request.method == "POST" or request.content_type == "application/apply-patch+yaml":
-            return web.json_response(self.put(plural, await request.json(), namespace))
-        if not name:
-            items = self.listed(plural, namespace, request.query.get("labelSelector", ""))
-            return web.json_response({"metadata": {}, "items": items})
-        if not (found := self.kept[plural].get((namespace, name))):
-            return web.json_response({"message": f"{plural} {name} not found"}, status=404)
-        if request.method == "PATCH":
-            spec = found["spec"] | (await request.json())["spec"]
-            found["spec"] = {key: value for key, value in spec.items() if value is not None}
-        elif request.method == "DELETE":
-            del self.kept[plural][namespace, name]
-        return web.json_response(found)
 
 
 class Plugin:
@@ -126,7 +90,7 @@ class Plugin:
     async def ask(self, path, method="GET", namespace=NAMESPACE, headers=None, **options):
         """The clerk's own response."""
         headers = self.new_pass(namespace, method != "GET") if headers is None else headers
-        return await self.client.request(method, _PROXY + path, headers=headers, **options)
+        return await self.client.request(method, CLERK_PROXY + path, headers=headers, **options)
 
 
 @pytest.fixture
@@ -134,29 +98,10 @@ async def plugin(pool, database, tmp_path):
     """The real clerk, under its own role on the test's database. Import it in a conftest.py."""
     objects, own_pool = Objects(), await connect(database.url(CLERK_ROLE))
     clerk = create_app(Settings(), own_pool, objects)
-    front = web.Application(client_max_size=MAX_UPLOAD)
-    front.add_subapp(_PROXY, clerk)
-
-    async def definition(_):
-        annotations = {ADDRESS_ANNOTATION: "grantry-system/grantry-clerk"}
-        return web.json_response({"metadata": {"annotations": annotations}})
-
-    front.router.add_get("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{name}", definition)
-    for root in ("/api/v1", "/apis/grantry.dev/v1alpha1"):
-        for path in (
-            "/{plural}",
-            "/namespaces/{namespace}/{plural}",
-            "/namespaces/{namespace}/{plural}/{name}",
-        ):
-            front.router.add_route("*", root + path, objects.serve)
+    front = objects.app()
+    front.add_subapp(CLERK_PROXY, clerk)
     async with TestClient(TestServer(front)) as client:
-        kubeconfig = tmp_path / "plugin-kubeconfig"
-        config = {
-            "current-context": "test",
-            "clusters": [{"name": "test", "cluster": {"server": str(client.make_url(""))}}],
-            "contexts": [{"name": "test", "context": {"cluster": "test", "namespace": NAMESPACE}}],
-        }
-        kubeconfig.write_text(json.dumps(config))
+        kubeconfig = write_kubeconfig(tmp_path / "plugin-kubeconfig", str(client.make_url("")), NAMESPACE)
         yield Plugin(client, objects, kubeconfig, clerk[SETTINGS])
     own_pool.terminate()
 
