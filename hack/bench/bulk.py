@@ -92,6 +92,7 @@ class Bulk:
         path = self._paths[made] = [*self._paths[parent], made]
         naming = {"namespace": self._namespace, "kind": kind, "name": name}
         self._row("accounts", id=made, parent_id=parent, path=path, credit_limit=0, **naming)
+        self._row("journal", account_id=made, kind="limit", amount=0)
         return made
 
     def _object(self, plural: str, name: str, spec: Json, **status: object) -> None:

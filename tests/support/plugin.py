@@ -15,7 +15,7 @@ from click.testing import CliRunner
 from grantry.api.kinds import DEFINED
 from grantry.api.settings import Settings
 from grantry.clerk.access import SETTINGS
-from grantry.clerk.app import all_routes, create_app
+from grantry.clerk.app import ROUTES, create_app
 from grantry.cli.main import plugin as root_command
 from grantry.protocol.clerk import PASS_HEADER, pass_name
 from grantry.store.database import connect
@@ -116,4 +116,4 @@ def clerk_requests(**names):
         "number": "1",
     } | names
     part = re.compile(r"\{(\w+)[^/]*\}")
-    return [(route.method, part.sub(lambda found: names[found[1]], route.path)) for route in all_routes()]
+    return [(route.method, part.sub(lambda found: names[found[1]], route.path)) for route in ROUTES]

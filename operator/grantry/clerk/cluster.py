@@ -12,19 +12,19 @@ from grantry.api.settings import ModelSettings, Settings, Tenant
 from grantry.api.work import Environment
 from grantry.clerk.access import KUBE, SETTINGS, namespace
 from grantry.clerk.answers import answer
-from grantry.clerk.nodes import allocatable, open_to
+from grantry.clerk.nodes import Node, schedulable_nodes
 from grantry.kube.client import Kind, Kube
 from grantry.money.amounts import dollars
 from grantry.money.prices import plan_run, run_cost
 from grantry.money.tariffs import UnpricedModelError, tariff_for
 from grantry.protocol.cluster import (
     CLUSTER_PATH,
-    PROBE,
     ClusterFacts,
     Firewall,
     GpuFacts,
     ModelFacts,
     StorageFacts,
+    probe_limits,
 )
 from grantry.protocol.doors import CANARY_PORT, GATEWAY_PORT
 from grantry.protocol.json import Json
@@ -35,7 +35,6 @@ routes = web.RouteTableDef()
 POLICIES = ("credit", "city-homes", "uploads", "workloads", "namespaces", "datasets")
 _DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
 _CONNECT_SECONDS = 1.0
-_NODES = Kind("v1", "nodes")
 _STORAGE_CLASSES = Kind("storage.k8s.io/v1", "storageclasses")
 _RUNTIME_CLASSES = Kind("node.k8s.io/v1", "runtimeclasses")
 _BINDINGS = Kind("admissionregistration.k8s.io/v1", "validatingadmissionpolicybindings")
@@ -80,13 +79,12 @@ def _probe_cost(settings: Settings, gpu_type: str | None = None) -> int:
         gpu_types=settings.gpu_types,
         default_gpu_type=settings.default_gpu_type,
     )
-    limits = PROBE.model_copy(update={"gpus": int(bool(gpu_type)), "gpu_type": gpu_type})
-    return run_cost(plan_run(RunTemplate(limits=limits), snapshot, CityModels(), settings))
+    return run_cost(plan_run(RunTemplate(limits=probe_limits(gpu_type)), snapshot, CityModels(), settings))
 
 
-def _gpus(settings: Settings, name: str, nodes: list[Json]) -> GpuFacts:
+def _gpus(settings: Settings, name: str, nodes: list[Node]) -> GpuFacts:
     gpu = settings.gpu_types[name]
-    counts = [int(allocatable(node, gpu.resource)) for node in open_to(nodes, gpu)]
+    counts = [int(node.allocatable(gpu.resource)) for node in nodes if node.admits(gpu)]
     return GpuFacts(
         price_per_hour=gpu.price_per_hour,
         total=sum(counts),
@@ -111,14 +109,16 @@ def _storage(wanted: str, classes: list[Json]) -> StorageFacts:
 async def facts(request: web.Request) -> web.Response:
     settings, kube = request.app[SETTINGS], request.app[KUBE]
     installed, usual = settings.installation, settings.run_defaults
-    kinds = _NODES, _STORAGE_CLASSES, _RUNTIME_CLASSES, _BINDINGS
-    nodes, classes, runtimes, bindings = await asyncio.gather(*(_all(kube, kind) for kind in kinds))
+    kinds = _STORAGE_CLASSES, _RUNTIME_CLASSES, _BINDINGS
+    nodes = await schedulable_nodes(kube)
+    classes, runtimes, bindings = await asyncio.gather(*(_all(kube, kind) for kind in kinds))
     denying = {each["spec"]["policyName"] for each in bindings if "Deny" in each["spec"]["validationActions"]}
     roomy = [
         node
-        for node in open_to(nodes)
-        if allocatable(node, "cpu") >= usual.cpus * settings.cpu_request_ratio
-        and allocatable(node, "memory") >= size_in_bytes(usual.memory)
+        for node in nodes
+        if node.admits()
+        and node.allocatable("cpu") >= usual.cpus * settings.cpu_request_ratio
+        and node.allocatable("memory") >= size_in_bytes(usual.memory)
     ]
     return answer(
         ClusterFacts(

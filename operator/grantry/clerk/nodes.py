@@ -1,11 +1,13 @@
 """Which nodes could take a run's pod."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 from grantry.api.settings import GpuType
-from grantry.kube.client import quantity
+from grantry.kube.client import Kube, quantity
+from grantry.kube.wire import Kind
 from grantry.protocol.json import Json
 
 
@@ -18,21 +20,36 @@ def _tolerated(taint: Json, tolerations: Sequence[Mapping[str, Any]]) -> bool:
     )
 
 
-def open_to(nodes: Iterable[Json], gpu: GpuType | None = None) -> list[Json]:
-    """Those that are ready, and whose labels and taints admit the pod."""
-    selector, tolerations = (gpu.node_selector, gpu.tolerations) if gpu else ({}, [])
+@dataclass(frozen=True)
+class Node:
+    """The little that is needed of each: a cluster's Nodes, whole, can take hundreds of megabytes."""
+
+    labels: dict[str, str]
+    taints: list[Json]
+    offers: dict[str, str]
+
+    def allocatable(self, resource: str) -> Decimal:
+        return quantity(self.offers.get(resource, "0"))
+
+    def admits(self, gpu: GpuType | None = None) -> bool:
+        selector, tolerations = (gpu.node_selector, gpu.tolerations) if gpu else ({}, [])
+        tolerated = all(_tolerated(taint, tolerations) for taint in self.taints)
+        return tolerated and selector.items() <= self.labels.items()
+
+
+def _schedulable(node: Json) -> bool:
+    conditions = {each["type"]: each["status"] for each in node["status"].get("conditions", [])}
+    return conditions.get("Ready") == "True" and not node["spec"].get("unschedulable")
+
+
+async def schedulable_nodes(kube: Kube) -> list[Node]:
     return [
-        node
-        for node in nodes
-        if not node["spec"].get("unschedulable")
-        and any(
-            (each["type"], each["status"]) == ("Ready", "True")
-            for each in node["status"].get("conditions", [])
+        Node(
+            each["metadata"].get("labels", {}),
+            each["spec"].get("taints", []),
+            each["status"].get("allocatable", {}),
         )
-        and selector.items() <= node["metadata"].get("labels", {}).items()
-        and all(_tolerated(taint, tolerations) for taint in node["spec"].get("taints", []))
+        async for page in kube.pages(Kind("v1", "nodes"))
+        for each in page["items"]
+        if _schedulable(each)
     ]
-
-
-def allocatable(node: Json, resource: str) -> Decimal:
-    return quantity(node["status"].get("allocatable", {}).get(resource, "0"))

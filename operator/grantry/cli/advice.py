@@ -10,7 +10,7 @@ _APPLY = "Apply what the message names, or correct the name."
 _CHART = (
     "Correct the name, or ask the admin to add it to the chart. `kubectl grantry doctor` lists what it has."
 )
-_RAISE_POOL = "Raise the pool: `kubectl grantry pool {city} --add DOLLARS`."
+RAISE_POOL = "Raise the pool: `kubectl grantry pool {city} --add DOLLARS`."
 _RAISE_BUDGET = "Raise the budget that the message names, with `kubectl edit`."
 _ADMIN = "Tell the admin."
 _BY_REASON = {
@@ -27,7 +27,7 @@ _BY_REASON = {
     "NotAwarded": "Remove `proposal`: only an award may set it.",
     "LotteryRequired": "Give the call a review.lotteryBand above 0: `kubectl edit {it}`.",
     "BadCitation": "Correct the proposal's `cites` or `verifies`: `kubectl edit {it}`.",
-    "Overcommitted": _RAISE_POOL,
+    "Overcommitted": RAISE_POOL,
     "BudgetTooSmall": "Raise its budget: `kubectl edit {it}`.",
     "DeliberationBudgetSpent": "Raise the call's deliberationBudget: `kubectl edit {it}`.",
     "AwardHeld": "Read `kubectl grantry proposals {name}`, then `kubectl grantry review {name} --award`.",
@@ -73,8 +73,8 @@ def advice(found: Resource) -> str | None:
     elif found.finished:
         text = None
     if found.reason == "InsufficientCredit":
-        text = _RAISE_POOL if waits_for_pool(found) else _RAISE_BUDGET
+        text = RAISE_POOL if waits_for_pool(found) else _RAISE_BUDGET
     if not text and (stuck := stuck_errand(found)):
-        text = _BY_REASON.get(stuck, _RAISE_POOL)
+        text = _BY_REASON.get(stuck, RAISE_POOL)
     city = found.name if isinstance(found, City) else getattr(getattr(found, "spec", None), "city", "CITY")
     return text and text.format(it=found.reference, name=found.name, city=city)

@@ -1,6 +1,6 @@
-"""Reads and writes the text and YAML files of a task."""
+"""Reads and writes people's text and YAML files."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +12,14 @@ MAX_DOCUMENT_BYTES = 4 * 2**20
 
 
 class _Loader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        """A second `block:` must not quietly replace the first."""
-        seen = set()
-        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        """A second `block:` must not quietly replace the first. This comes before `<<` merges add keys."""
+        mapping, seen = super().compose_mapping_node(anchor), set()
+        for key in (key for key, _ in mapping.value if isinstance(key, yaml.ScalarNode)):
             if key.value in seen:
                 raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
             seen.add(key.value)
-        return super().construct_mapping(node, deep)
+        return mapping
 
 
 class _Dumper(yaml.SafeDumper):

@@ -21,7 +21,7 @@ VERBS = {
         "status": "Show the credit, the calls and the runs.",
         "why": "Say what an object waits for, or why a proposal lost.",
         "proposals": "List a call's proposals, reviews and declines.",
-        "logs": "Print a run's transcript.",
+        "logs": "Print what a run did.",
         "ledger": "Show where the credit went.",
     },
     "Govern": {
@@ -81,15 +81,15 @@ class _Verbs(click.Group):
 
 
 def _explained(error: Exception) -> Exception:
-    from pydantic import ValidationError
+    from pydantic import ValidationError  # late, as `--help` has no use for these
 
     from grantry.kube.wire import ApiError
+    from grantry.protocol.faults import describe
 
     if isinstance(error, ApiError):
         return PluginError(f"{error}\n{_ADVICE.get(error.status, '')}".strip())
     if isinstance(error, ValidationError):
-        problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:10])
-        return PluginError("\n  ".join([f"This is not a valid {error.title}:", *problems]))
+        return PluginError(f"This is not a valid {error.title}: {describe(error)}")
     return error
 
 

@@ -1,4 +1,4 @@
-"""The options that every verb takes, before or after its name."""
+"""The options that verbs share. Those that all take may come before or after the verb's name."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -9,6 +9,8 @@ import click
 type Verb = Callable[..., Any]
 
 _GIVEN = "grantry.options"
+
+city_option = click.option("--city", metavar="NAME", help="Default: the namespace's only one.")
 
 
 def _remember(context: click.Context, option: click.Parameter, value: Any) -> None:

@@ -28,9 +28,13 @@ _COLOURS = {
 }
 _COLOUR_OF = {word: colour for colour, words in _COLOURS.items() for word in words.split()}
 
+UNDEFINED = "A dash is undefined: too few numbers, or all alike."
+
 
 def plain(text: str) -> str:
     """Spells out whatever a terminal would obey."""
+    if text.isprintable():  # as most is, and this is far quicker to find out
+        return text
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -42,14 +46,22 @@ def money(dollars: float | None) -> str:
     return "-" if dollars is None else printed(micros(dollars))
 
 
+def figure(value: float | None, form: str = ".2f") -> str:
+    return "-" if value is None else format(value, form)
+
+
 def _styled(text: str, **style: Any) -> str:
     return click.style(text, **style) if any(style.values()) and not os.environ.get("NO_COLOR") else text
 
 
-def say(text: str = "", *, indent: int = 0, **style: Any) -> None:
+def block(text: str, *, indent: int = 0, **style: Any) -> str:
     """`style` is click's: `bold`, `dim`, `fg`. Indented text cannot pass for a heading of ours."""
-    lines = (" " * indent + line if line else "" for line in plain(text).split("\n"))
-    click.echo(_styled("\n".join(lines), **style))
+    margin = " " * indent
+    return _styled("\n".join([line and margin + line for line in plain(text).split("\n")]), **style)
+
+
+def say(text: str = "", **layout: Any) -> None:
+    click.echo(block(text, **layout))
 
 
 def note(text: str) -> None:
@@ -84,12 +96,12 @@ def table_lines(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Ite
         widths[-1] = min(widths[-1], max(room, 24))
     for number, row in enumerate(cells):
         parts = []
-        for text, width, figure in zip(row, widths, figures, strict=True):
+        for text, width, is_figure in zip(row, widths, figures, strict=True):
             if cell_len(text) > width:
                 text = set_cell_size(text, width - 1) + "…"
             gap = " " * (width - cell_len(text))
             text = _styled(text, fg=_COLOUR_OF.get(text), bold=number == 0 or None)
-            parts.append(gap + text if figure else text + gap)
+            parts.append(gap + text if is_figure else text + gap)
         yield "  ".join(parts).rstrip()
 
 
@@ -100,7 +112,8 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 def _inert(value: object) -> object:
     if not isinstance(value, str):
         return value
-    return "'" * bool(_FORMULA.match(text := plain(value))) + text
+    text = plain(value)
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def write_csv(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

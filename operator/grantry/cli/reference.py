@@ -1,10 +1,21 @@
 """The plugin's help, as the Markdown of docs/cli.md."""
 
 from collections.abc import Iterator
+from copy import copy
 
 import click
 
 from grantry.cli.main import plugin
+
+_LISTED_ONCE = ("namespace", "context", "kubeconfig")
+
+
+def _abridged(verb: click.Command) -> click.Command:
+    """Without the options that are the same for every verb."""
+    verb = copy(verb)
+    verb.params = [each for each in verb.params if each.name not in _LISTED_ONCE]
+    verb.add_help_option = False
+    return verb
 
 
 def _sections(command: click.Command, name: str, parent: click.Context | None) -> Iterator[str]:
@@ -13,7 +24,7 @@ def _sections(command: click.Command, name: str, parent: click.Context | None) -
     if isinstance(command, click.Group):
         for verb in command.list_commands(context):
             if found := command.get_command(context, verb):
-                yield from _sections(found, verb, context)
+                yield from _sections(_abridged(found), verb, context)
 
 
 def render() -> str:

@@ -3,16 +3,19 @@
 import difflib
 import re
 import shlex
-import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
+from grantry.api.fields import Model
 from grantry.api.resource import API_VERSION, GROUP, Resource
 from grantry.cli.clerk import Clerk
 from grantry.cli.errors import PluginError
-from grantry.kube.wire import ApiError, Kind, kind_of
+from grantry.cli.polling import polls
+from grantry.kube.wire import ApiError, kind_of
+from grantry.lifecycle.conditions import listing
 from grantry.manifests.names import fitted
 from grantry.protocol.json import Json
 
@@ -21,7 +24,7 @@ if TYPE_CHECKING:
 
 _PAGE = 500
 _TRIES = 20
-_PATIENCE = 15
+_PATIENCE = 15  # seconds
 _MANAGER = "kubectl-grantry"
 _NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
 
@@ -32,7 +35,17 @@ def valid_name(name: str) -> str:
     return name
 
 
+def bare_name(typed: str) -> str:
+    """KIND/NAME, as kubectl prints it, is taken wherever a name is."""
+    return typed.rpartition("/")[2]
+
+
+def manifest(kind: type[Resource], metadata: Json, spec: Json) -> Json:
+    return {"apiVersion": API_VERSION, "kind": kind.__name__, "metadata": metadata, "spec": spec}
+
+
 def selects(where: str, raw: Json) -> bool:
+    """Applies a field selector, for an API server that could not."""
     terms = re.findall(r"(\w+)\.(\w+)(!?)=([^,]*)", where)
     return all((raw.get(part, {}).get(field, "") == value) != bool(no) for part, field, no, value in terms)
 
@@ -73,10 +86,10 @@ class Session:
         words = "".join(f" {name} {shlex.quote(value)}" for name, value in options.items() if value)
         return re.sub("(`kubectl [^`]*)`", lambda command: f"{command[1]}{words}`", advice)
 
-    def path(self, kind: Kind) -> str:
-        return kind.path(None if self.everywhere else self.namespace)
+    def path(self, kind: type[Resource]) -> str:
+        return kind_of(kind).path(None if self.everywhere else self.namespace)
 
-    def pages(self, kind: Kind, **query: Any) -> Iterator[Json]:
+    def pages(self, kind: type[Resource], **query: Any) -> Iterator[Json]:
         query = {"limit": _PAGE, "continue": None} | query
         while query["continue"] != "":
             try:
@@ -90,18 +103,18 @@ class Session:
             yield page
             query["continue"] = page["metadata"].get("continue", "")
 
-    def items(self, kind: Kind, where: str = "", **query: Any) -> Iterator[Json]:
+    def items(self, kind: type[Resource], where: str = "", **query: Any) -> Iterator[Json]:
         """`where` is a field selector, such as "spec.call=thrift,status.phase!=Declined"."""
         pages = self.pages(kind, fieldSelector=where or None, **query)
         return (raw for page in pages for raw in page["items"] if selects(where, raw))
 
+    def _names(self, kind: type[Resource]) -> list[str]:
+        return [raw["metadata"]["name"] for raw in self.items(kind)]
+
     def list[R: Resource](self, kind: type[R], where: str = "", **labels: str) -> list[R]:
         """In the namespace, or everywhere with -A. `call="x"` selects by the label grantry.dev/call."""
         selector = ",".join(f"{GROUP}/{key}={fitted(value)}" for key, value in labels.items())
-        return [
-            kind.model_validate(raw)
-            for raw in self.items(kind_of(kind), where, labelSelector=selector or None)
-        ]
+        return [kind.model_validate(raw) for raw in self.items(kind, where, labelSelector=selector or None)]
 
     def find[R: Resource](self, kind: type[R], name: str) -> R | None:
         if not _NAME.fullmatch(name):
@@ -113,37 +126,43 @@ class Session:
                 return None
             raise
 
-    def get[R: Resource](self, kind: type[R], name: str | None = None) -> R:
-        """With no name, the namespace's only one. KIND/NAME, as kubectl prints it, is taken too."""
-        name = name and name.rpartition("/")[2]
-        if name and (found := self.find(kind, name)):
-            return found
-        present, where = self.list(kind), f"The namespace {self.namespace}"
-        names = [each.name for each in present]
-        if name:
-            near = difflib.get_close_matches(name.lower(), names, 1)
-            advice = f"Did you mean {near[0]}?" if near else f"`kubectl get {kind.plural}` lists them."
-            raise PluginError(f"{where} has no {kind.__name__} {name}. {advice}")
-        if not present:
+    def _only_name(self, kind: type[Resource]) -> str:
+        names, where = self._names(kind), f"The namespace {self.namespace}"
+        if not names:
             raise PluginError(
                 f"{where} has no {kind.__name__}. Apply one, or name another namespace with -n."
             )
-        if len(present) > 1:
-            more = ", ..." * (len(names) > 10)
-            raise PluginError(
-                f"{where} has {len(names)} {kind.plural}. Name one: {', '.join(names[:10])}{more}"
-            )
-        return present[0]
+        if len(names) > 1:
+            raise PluginError(f"{where} has {len(names)} {kind.plural}. Name one: {listing(names, 10)}")
+        return names[0]
 
-    def apply(self, kind: type[Resource] | Kind, body: Json) -> Json:
-        """Creates or updates, on the server's side. `body` needs only `metadata.name` and its content."""
-        if not isinstance(kind, Kind):
-            body, kind = {"apiVersion": API_VERSION, "kind": kind.__name__} | body, kind_of(kind)
-        name = valid_name(body["metadata"]["name"])
+    def name(self, kind: type[Resource], typed: str | None) -> str:
+        """With none typed, the namespace's only one. The clerk also knows objects that have been deleted."""
+        return valid_name(bare_name(typed)) if typed else self._only_name(kind)
+
+    def get[R: Resource](self, kind: type[R], typed: str | None = None) -> R:
+        name = bare_name(typed) if typed else self._only_name(kind)
+        if found := self.find(kind, name):
+            return found
+        near = difflib.get_close_matches(name.lower(), self._names(kind), 1)
+        advice = f"Did you mean {near[0]}?" if near else f"`kubectl get {kind.plural}` lists them."
+        raise PluginError(f"The namespace {self.namespace} has no {kind.__name__} {name}. {advice}")
+
+    def apply(self, kind: type[Resource], metadata: Json, spec: Model) -> Json:
+        """Creates or updates, on the server's side."""
+        path = kind_of(kind).path(self.namespace, valid_name(metadata["name"]))
         options = {"fieldManager": _MANAGER, "force": "true", "fieldValidation": "Strict"}
-        path = kind.path(self.namespace, name)
+        body = manifest(kind, metadata, spec.to_json())
         applied: Json = self.api.request("PATCH", path, body, "apply-patch+yaml", **options)
         return applied
+
+    @contextmanager
+    def temporary(self, kind: type[Resource], name: str, spec: Model) -> Iterator[None]:
+        self.apply(kind, {"name": name}, spec)
+        try:
+            yield
+        finally:
+            self.api.request("DELETE", kind_of(kind).path(self.namespace, name))
 
     def edit[R: Resource](self, kind: type[R], name: str, change: Callable[[R], Json]) -> R:
         """Merges `change(object)` into the spec, and starts over if someone else wrote in between."""
@@ -161,13 +180,7 @@ class Session:
 
     def once_seen[R: Resource](self, found: R) -> R:
         """Gives the controller a few seconds to act on a change. `seen` says whether it has."""
-        deadline = time.monotonic() + _PATIENCE
-        while not found.seen and time.monotonic() < deadline:
-            time.sleep(0.2)
-            found = self.get(type(found), found.name)
+        for _ in polls(_PATIENCE, pause=0.2):
+            if found.seen or (found := self.get(type(found), found.name)).seen:
+                break
         return found
-
-    def delete(self, kind: type[Resource] | Kind, name: str) -> None:
-        name = valid_name(name)  # an empty one would delete them all
-        path = (kind if isinstance(kind, Kind) else kind_of(kind)).path(self.namespace, name)
-        self.api.request("DELETE", path)

@@ -1,19 +1,14 @@
-"""A call's proposals in order, and why one of them lost."""
+"""A call's proposals in order, and their reviews."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from math import inf
 
 from grantry.api.proposal import JudgeReview, Proposal
-from grantry.cli.output import money, one_line, paragraph, say
-from grantry.money.amounts import micros, printed
+from grantry.cli.output import one_line, paragraph, say
 
 
 def author(proposal: Proposal) -> str:
     return f"{proposal.spec.lab}/{proposal.spec.investigator}"
-
-
-def points(score: float | None) -> str | None:
-    return None if score is None else f"{score:.1f}"
 
 
 def counted(proposal: Proposal) -> float:
@@ -39,33 +34,6 @@ def ranked(proposals: Iterable[Proposal]) -> list[Proposal]:
         )
 
     return sorted(proposals, key=place)
-
-
-def loss(lost: Proposal, rivals: Sequence[Proposal]) -> Iterator[str]:
-    """What the proposal's own status does not say. `rivals` are all of its call's answers."""
-    score, rank, reviews = lost.status.score, lost.status.rank, lost.status.reviews
-    if score is None or rank is None:
-        return
-    funded = [each for each in ranked(rivals) if each.phase == "Funded"]
-    ahead = [each for each in funded if (each.status.rank or 0) < rank]
-    scores = [counted(each) for each in funded]
-    among = f"It scored {score:g}, and was ranked {rank} of {sum(bool(each.status.rank) for each in rivals)}."
-    yield among + (
-        f" Funded: {len(funded)}, down to a score of {min(scores):g}." if funded else " None was funded."
-    )
-    if handicap := lost.status.handicap:
-        yield f"Its author's recent proposals cost it {handicap:g} points, by their calls' applicationCost."
-    if lost.reason == "OutOfBudget":
-        if ahead:
-            taken = sum(micros(each.status.cost or 0) for each in ahead)
-            yield f"Those funded ahead of it took {printed(taken)}."
-        if by_lot := [each.name for each in ahead if counted(each) <= counted(lost)]:
-            yield f"The lot put {by_lot[-1]}, which scored no more, ahead of it."
-        if behind := funded[len(ahead) :]:
-            yield f"{behind[0].name} ranked lower, but its {money(behind[0].status.cost)} fitted."
-    if len({each.score for each in reviews}) > 1:
-        harshest = min(reviews, key=lambda each: each.score)
-        yield f"The judge {harshest.judge} thought least of it: {harshest.score:g}."
 
 
 def say_reviews(reviews: Iterable[JudgeReview], indent: int) -> None:

@@ -45,13 +45,20 @@ def _create(member: tarfile.TarInfo, folder: Path) -> Path:
     return target
 
 
+def _files(tar: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
+    while member := tar.next():
+        tar.members.clear()  # type: ignore[attr-defined]  # or it would remember a whole workspace's
+        if not member.isdir():
+            yield member
+
+
 def unpack(pieces: Iterator[bytes], folder: Path, room: int) -> dict[str, str]:
     """Writes at most `room` bytes of plain files, none executable. Returns the rest, each with the reason."""
     skipped = {}
     folder.mkdir()
     try:
         with tarfile.open(fileobj=_Stream(pieces), mode="r|*", bufsize=2**16) as tar:
-            for member in (each for each in tar if not each.isdir()):
+            for member in _files(tar):
                 try:
                     if member.size > room:
                         raise ValueError("larger than the space that the run had")

@@ -8,9 +8,14 @@ from grantry.api.work import Limits
 
 CLUSTER_PATH = "/cluster"
 
-PROBE = Limits(duration="3m", model_budget=0.05, cpus=0.5, memory="512Mi", disk="1Gi")
-
 Firewall = Literal["Enforced", "NotEnforced", "GatewayDown"]
+
+
+def probe_limits(gpu_type: str | None) -> Limits:
+    gpus = 1 if gpu_type else 0
+    return Limits(
+        duration="3m", model_budget=0.05, cpus=0.5, memory="512Mi", disk="1Gi", gpus=gpus, gpu_type=gpu_type
+    )
 
 
 class ModelFacts(Model):
@@ -50,4 +55,4 @@ class ClusterFacts(Model):
     datasets: list[str]
     tenant: Tenant
     probe_cost: int
-    """Micro-dollars that a run with the limits PROBE sets aside."""
+    """Micro-dollars that a run with `probe_limits` sets aside."""

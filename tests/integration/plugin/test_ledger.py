@@ -61,3 +61,10 @@ async def test_an_unknown_city_prints_nothing_but_the_cause(plugin, books):
     result = await plugin.attempt("ledger", "harbor", "-o", "csv")
     assert (result.exit_code, result.stdout) == (1, "")
     assert "no city harbor in the namespace team-a" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "verb", ["ledger", "measures", "papers --city", "conference list --city", "report -ojson"]
+)
+async def test_a_city_can_be_named_as_kubectl_prints_it(plugin, books, verb):
+    await plugin(*verb.split(), "city.grantry.dev/harbour")

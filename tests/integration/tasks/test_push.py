@@ -8,6 +8,7 @@ from grantry.clerk.bundles import UPLOADING, UPLOADS_AT_ONCE
 from grantry.pod.folders import unpack
 from grantry.store import bundles, grants, ledger
 from tests.support import launches
+from tests.support.city import city, resource
 from tests.support.library import Town
 from tests.support.task_folders import task_folder
 
@@ -106,3 +107,12 @@ async def test_a_filling_namespace_loses_only_the_bundles_that_nothing_needs(poo
         fresh,
         shared,
     }
+
+
+async def test_a_check_whose_run_fails_says_why_and_leaves_nothing(plugin, tmp_path, monkeypatch):
+    monkeypatch.setattr("secrets.token_hex", lambda _: "x")
+    failed = resource("ResearchRun", "check-x-0", {"grant": "check-x"}) | {"status": {"phase": "Failed"}}
+    plugin.given(city(), failed)
+    result = await plugin.attempt("task", "check", task_folder(tmp_path / "pebbles"), "--budget=$1,000")
+    assert result.exit_code == 1 and "were not graded" in result.stderr
+    assert not plugin.find("grants", "check-x") and not plugin.find("researchtasks", "check-x")

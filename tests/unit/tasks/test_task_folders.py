@@ -6,6 +6,7 @@ import tarfile
 import pytest
 from click.testing import CliRunner
 
+from grantry.cli.documents import documents_in
 from grantry.cli.errors import PluginError
 from grantry.cli.main import plugin
 from grantry.cli.verbs.task import archives
@@ -85,6 +86,11 @@ def test_a_damaged_or_escaping_bundle_is_an_error_of_the_task(tmp_path):
 def test_a_mistake_in_the_manifest_is_named(tmp_path, spec, fault):
     with pytest.raises(PluginError, match=fault):
         read_folder(task_folder(tmp_path / "task", **spec))
+
+
+def test_anchors_and_merges_mean_what_they_do_in_any_yaml():
+    text = "base: [[&a {x: 1}, &b {<<: *a, x: 2}]]\nlater: {<<: *b, y: 3}"
+    assert documents_in(text) == [{"base": [[{"x": 1}, {"x": 2}]], "later": {"x": 2, "y": 3}}]
 
 
 WITHHELD = {

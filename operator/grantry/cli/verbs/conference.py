@@ -1,19 +1,16 @@
 """`kubectl grantry conference`."""
 
-import time
 from datetime import UTC, datetime
 
 import click
 
 from grantry.api.city import City, ConferencesStatus
 from grantry.cli.errors import PluginError
-from grantry.cli.options import shared_options, with_session
+from grantry.cli.options import city_option, shared_options, with_session
 from grantry.cli.output import emit, money, note, one_line, say, table
+from grantry.cli.polling import polls
 from grantry.cli.session import Session
 from grantry.protocol.memory import CONFERENCES_PATH, PAGE, PROCEEDINGS_PATH, Conference, Proceedings
-
-_POLL_SECONDS = 0.5
-_city = click.option("--city", metavar="NAME", help="Default: the namespace's only one.")
 
 
 @click.group()
@@ -23,8 +20,8 @@ def command() -> None:
 
 
 def _await_end(session: Session, city: str, request: str, timeout: int) -> ConferencesStatus:
-    deadline, said = time.monotonic() + timeout, None
-    while True:
+    said = None
+    for _ in polls(timeout):
         found = session.get(City, city)
         status = found.status.conferences
         # Another mayor's request may have replaced ours, and serves for both.
@@ -32,16 +29,14 @@ def _await_end(session: Session, city: str, request: str, timeout: int) -> Confe
             return status
         if status and status.in_session and status.message != said:
             note(said := status.message)
-        if time.monotonic() >= deadline:
-            raise PluginError(
-                f"The conference has not ended after {timeout} s. The request stands: "
-                "`kubectl grantry conference list` says what it waits for."
-            )
-        time.sleep(_POLL_SECONDS)
+    raise PluginError(
+        f"The conference has not ended after {timeout} s. The request stands: "
+        "`kubectl grantry conference list` says what it waits for."
+    )
 
 
 @command.command()
-@_city
+@city_option
 @click.option("--wait/--no-wait", default=True, help="Whether to wait for it to end. Default: wait.")
 @click.option("--timeout", type=click.IntRange(0), default=600, metavar="SECONDS", help="Default: 600.")
 @with_session()
@@ -53,7 +48,10 @@ def hold(session: Session, city: str | None, wait: bool, timeout: int) -> None:
     before, request = session.get(City, city), datetime.now(UTC).isoformat(timespec="milliseconds")
     session.edit(City, before.name, lambda _: {"conferences": {"request": request}})
     if not wait:
-        emit({"request": request}) if session.json else say(f"A conference of {before.name} is requested.")
+        if session.json:
+            emit({"request": request})
+        else:
+            say(f"A conference of {before.name} is requested.")
         return
     status = _await_end(session, before.name, request, timeout)
     if session.json:
@@ -65,7 +63,7 @@ def hold(session: Session, city: str | None, wait: bool, timeout: int) -> None:
 
 
 @command.command("list")
-@_city
+@city_option
 @with_session()
 def list_(session: Session, city: str | None) -> None:
     """List a city's conferences, newest first, and say what the next waits for."""
@@ -120,11 +118,11 @@ def _print(proceedings: Proceedings) -> None:
 
 @command.command()
 @click.argument("number", required=False, type=click.IntRange(1, 999_999_999))
-@_city
+@city_option
 @with_session()
 def show(session: Session, number: int | None, city: str | None) -> None:
     """Print the proceedings of a conference. Default: the latest."""
-    city = city or session.get(City).name
+    city = session.name(City, city)
     if not number:
         if not (latest := session.clerk.get(CONFERENCES_PATH.format(city=city), list[Conference], limit=1)):
             raise PluginError(f"The city {city} has had no conference. `conference hold` holds one.")
@@ -135,4 +133,7 @@ def show(session: Session, number: int | None, city: str | None) -> None:
     while len(page) == PAGE:
         page = session.clerk.get(path, Proceedings, before=page[-1].id, limit=PAGE).presentations
         proceedings.presentations += page
-    emit(proceedings) if session.json else _print(proceedings)
+    if session.json:
+        emit(proceedings)
+    else:
+        _print(proceedings)

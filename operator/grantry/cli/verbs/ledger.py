@@ -67,7 +67,7 @@ def command(session: Session, city: str | None, depth: int | None) -> None:
     With -o csv, print the journal itself, one row for each charge or change of a limit. The rows whose
     kind is not `limit` add up to what was spent. A deleted city's ledger can still be read by its name.
     """
-    city = city or session.get(City).name
+    city = session.name(City, city)
     if session.output == "csv":
         write_csv(("entry", "at", "kind", "dollars", *_TEXTS), map(_row, _journal(session, city)))
         return

@@ -2,9 +2,10 @@
 
 import click
 
+from grantry.api.call import Call
 from grantry.api.city import City
 from grantry.cli.options import with_session
-from grantry.cli.output import emit, money, note, say, table
+from grantry.cli.output import UNDEFINED, emit, figure, money, note, say, table
 from grantry.cli.session import Session
 from grantry.protocol.measures import (
     MEASURES_PATH,
@@ -16,15 +17,10 @@ from grantry.protocol.measures import (
 )
 from grantry.society.measures import result_of, review_of
 
-UNDEFINED = "A dash is undefined: too few numbers, or all alike."
 _LEGEND = (
     "TOPICS and ROLES are effective numbers among the funded proposals. SCORE~ is Spearman's rho\n"
     f"between the panel's scores and what came later, with the number of pairs.\n{UNDEFINED}"
 )
-
-
-def figure(value: float | None, digits: int = 2) -> str:
-    return "-" if value is None else f"{value:.{digits}f}"
 
 
 def _correlation(found: Correlation) -> str:
@@ -60,7 +56,7 @@ def _tables(rows: dict[str, Measures]) -> None:
             (
                 *(name, money(each.spent), each.results, figure(each.results_per_dollar)),
                 *(each.improvements, figure(each.improvements_per_dollar), figure(each.mean_result)),
-                *(figure(each.mean_review, 1), f"{each.reviewed} of {each.papers}"),
+                *(figure(each.mean_review, ".1f"), f"{each.reviewed} of {each.papers}"),
             )
             for name, each in rows.items()
         ),
@@ -73,8 +69,8 @@ def _projects(call: CallOutcome) -> None:
         ("PROPOSAL", "ROLE", "SCORE", "RESULT", "REVIEW", "THE REVIEWER'S REASONS"),
         (
             (
-                *(each.name, each.role, figure(each.score, 1), figure(result_of(each))),
-                *(figure(review_of(each), 1), " ".join(run.rationale or "" for run in each.runs)),
+                *(each.name, each.role, figure(each.score, ".1f"), figure(result_of(each))),
+                *(figure(review_of(each), ".1f"), " ".join(run.rationale or "" for run in each.runs)),
             )
             for each in call.projects
         ),
@@ -91,10 +87,13 @@ def command(session: Session, city: str | None, call: str | None) -> None:
     A form's rows take its completed calls together. Reviews exist only for calls that set spec.paperReview.
     """
     if call:
-        outcome = session.clerk.get(OUTCOME_PATH.format(call=call), CallOutcome)
-        emit({"projects": outcome.projects}) if session.json else _projects(outcome)
+        outcome = session.clerk.get(OUTCOME_PATH.format(call=session.name(Call, call)), CallOutcome)
+        if session.json:
+            emit({"projects": outcome.projects})
+        else:
+            _projects(outcome)
         return
-    city = city or session.get(City).name
+    city = session.name(City, city)
     found = session.clerk.get(MEASURES_PATH.format(city=city), CityMeasures)
     if session.json:
         emit(found)
@@ -102,7 +101,7 @@ def command(session: Session, city: str | None, call: str | None) -> None:
     if not found.calls:
         say(f"No call of the city {city} has made its award yet.")
         return
-    calls = {each.name + " (running)" * (not each.completed): each for each in found.calls}
+    calls = {each.name if each.completed else f"{each.name} (running)": each for each in found.calls}
     _tables(calls | {f"all {each.form} ({each.calls})": each for each in found.forms})
     say(_LEGEND, dim=True)
     if unread := [each.name for each in found.calls if each.completed and each.reviewed < each.papers]:

@@ -4,16 +4,14 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import get_args
-from urllib.parse import quote
 
 import click
 
 from grantry.api.city import City
 from grantry.api.run import PaperStanding
-from grantry.cli.errors import PluginError
-from grantry.cli.options import shared_options, with_session
+from grantry.cli.options import city_option, shared_options, with_session
 from grantry.cli.output import emit, note, one_line, paragraph, say, table
-from grantry.cli.session import Session
+from grantry.cli.session import Session, bare_name
 from grantry.cli.unpacking import unpack
 from grantry.protocol.library import (
     CITY_CODE_PATH,
@@ -26,14 +24,12 @@ from grantry.protocol.library import (
     Shelf,
 )
 
-_city_option = click.option("--city", metavar="NAME", help="Default: the namespace's only one.")
-
 
 def _path(session: Session, template: str, city: str | None, name: str = "") -> str:
-    return template.format(city=quote(city or session.get(City).name, safe=""), name=quote(name, safe=""))
+    return template.format(city=session.name(City, city), name=name)
 
 
-def listings(session: Session, city: str | None, **fields: str | None) -> Iterator[Listing]:
+def _listings(session: Session, city: str | None, **fields: str | None) -> Iterator[Listing]:
     """Newest first."""
     path, before = _path(session, CITY_PAPERS_PATH, city), None
     while page := session.clerk.get(path, Shelf, limit=MAX_RESULTS, before=before, **fields).papers:
@@ -83,7 +79,8 @@ def _sections(paper: Article) -> dict[str, list[str]]:
     if code := paper.code:
         files = [f"{len(code.files)} kept, {sum(each.size for each in code.files):,} bytes."]
         files += [f"Left out: {one_line(each.path)} ({each.reason})" for each in code.left_out]
-        files += [f"Left out: {code.more_left_out:,} more"] * bool(code.more_left_out)
+        if code.more_left_out:
+            files.append(f"Left out: {code.more_left_out:,} more")
     return {
         "Abstract": [paper.abstract],
         "Proposed": [paper.method or ""],
@@ -120,7 +117,7 @@ def _print_article(paper: Article) -> None:
 
 @click.group(invoke_without_command=True)
 @shared_options
-@_city_option
+@city_option
 @click.pass_context
 def command(context: click.Context, city: str | None) -> None:
     """List, search and read the library. With no verb, list it.
@@ -133,7 +130,7 @@ def command(context: click.Context, city: str | None) -> None:
 
 
 @command.command("list")
-@_city_option
+@city_option
 @click.option("--lab", metavar="NAME", help="Only this lab's.")
 @click.option("--call", metavar="NAME", help="Only those that this call funded.")
 @click.option("--standing", type=click.Choice(get_args(PaperStanding), case_sensitive=False))
@@ -141,7 +138,7 @@ def command(context: click.Context, city: str | None) -> None:
 @with_session()
 def list_papers(session: Session, city: str | None, limit: int, **fields: str | None) -> None:
     """List the projects, newest first."""
-    found = list(islice(listings(session, city, **fields), limit + 1 if limit else None))
+    found = list(islice(_listings(session, city, **fields), limit + 1 if limit else None))
     _print_list(session, found[: limit or None])
     if 0 < limit < len(found):
         note(f"These are the newest {limit}. `papers list --limit 0` lists them all.")
@@ -149,7 +146,7 @@ def list_papers(session: Session, city: str | None, limit: int, **fields: str | 
 
 @command.command()
 @click.argument("words", nargs=-1, required=True)
-@_city_option
+@city_option
 @click.option("--limit", type=click.IntRange(1, MAX_RESULTS), default=20, show_default=True)
 @with_session()
 def search(session: Session, words: tuple[str, ...], city: str | None, limit: int) -> None:
@@ -159,8 +156,8 @@ def search(session: Session, words: tuple[str, ...], city: str | None, limit: in
 
 
 @command.command()
-@click.argument("name")
-@_city_option
+@click.argument("name", type=bare_name)
+@city_option
 @with_session()
 def show(session: Session, name: str, city: str | None) -> None:
     """Show a paper with its evidence, verifications and citations."""
@@ -172,18 +169,15 @@ def show(session: Session, name: str, city: str | None) -> None:
 
 
 @command.command()
-@click.argument("name")
+@click.argument("name", type=bare_name)
 @click.argument("folder", required=False, type=click.Path(path_type=Path))
-@_city_option
+@city_option
 @with_session()
 def code(session: Session, name: str, folder: Path | None, city: str | None) -> None:
     """Unpack a project's kept files into a new folder, named after it by default. An agent wrote them."""
     pieces = session.clerk.stream(_path(session, CITY_CODE_PATH, city, name))
     folder = folder or Path(name)
-    try:
-        skipped = unpack(pieces, folder, MAX_KEPT_BYTES)
-    except OSError as error:
-        raise PluginError(f"The files were not unpacked into {folder}: {error.strerror}.") from None
+    skipped = unpack(pieces, folder, MAX_KEPT_BYTES)
     if session.json:
         emit({"folder": folder, "skipped": skipped})
         return

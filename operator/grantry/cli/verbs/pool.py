@@ -2,20 +2,15 @@
 
 import click
 
-from grantry.api.city import City, CityCredit
+from grantry.api.city import City
 from grantry.api.fields import MAX_DOLLARS
-from grantry.cli.amounts import amount
+from grantry.cli.amounts import CREDIT_HEADERS, amount, credit_cells
 from grantry.cli.errors import PluginError
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, money, note, paragraph, say, table
 from grantry.cli.session import Session
 from grantry.money.amounts import dollars, micros, printed
 from grantry.protocol.json import Json
-
-
-def credit_cells(city: City) -> list[str]:
-    credit = city.status.credit
-    return [money(getattr(credit, part, None)) for part in CityCredit.model_fields]
 
 
 @click.command()
@@ -53,10 +48,7 @@ def command(
     if session.json:
         emit(found.to_json())
         return
-    table(
-        ("CITY", "PHASE", "POOL", "AVAILABLE", "RESERVED", "SPENT"),
-        [(found.name, found.phase, *credit_cells(found))],
-    )
+    table(CREDIT_HEADERS, [(found.name, *credit_cells(found))])
     if found.message:
         say()
         paragraph(found.message)

@@ -5,9 +5,9 @@ import click
 from grantry.api.call import Call
 from grantry.api.proposal import Proposal
 from grantry.cli.options import with_session
-from grantry.cli.output import emit, money, one_line, paragraph, say, table, table_lines, write_csv
+from grantry.cli.output import emit, figure, money, one_line, paragraph, say, table, table_lines, write_csv
 from grantry.cli.session import Session
-from grantry.cli.standings import author, points, ranked, reviews_of, say_reviews
+from grantry.cli.standings import author, ranked, reviews_of, say_reviews
 
 _JUDGES_SHOWN = 5
 
@@ -34,7 +34,7 @@ def _say_ranking(offers: list[Proposal]) -> None:
             each.status.rank,
             each.name,
             each.spec.lab,
-            *map(points, (*_scores(each, judges), each.status.score)),
+            *(figure(score, ".1f") for score in (*_scores(each, judges), each.status.score)),
             money(each.status.cost),
             _outcome(each),
             each.spec.title,

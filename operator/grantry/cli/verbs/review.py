@@ -65,7 +65,7 @@ def command(
     if session.json:
         emit(call.to_json())
     elif award:
-        say(f"{call.reference} is no longer held." + f" {call.message}" * call.seen)
+        say(f"{call.reference} is no longer held. {call.message if call.seen else ''}".rstrip())
     else:
         say(f"Your review of {name} is withdrawn." if withdraw else f"You gave {name} {score:g}.")
         if not call.spec.hold_award:

@@ -1,32 +1,24 @@
 """`kubectl grantry scores`."""
 
-from collections.abc import Iterator
-from itertools import batched
-
 import click
 
 from grantry.api.fields import duration
 from grantry.api.grant import Grant
-from grantry.api.run import ResearchRun
+from grantry.cli.entrants import entrants, experiment_of
 from grantry.cli.errors import PluginError
 from grantry.cli.options import with_session
-from grantry.cli.output import emit, money, say, table, write_csv
+from grantry.cli.output import emit, figure, money, say, table, write_csv
 from grantry.cli.session import Session
-from grantry.manifests.names import CALL
-from grantry.protocol.scores import MAX_GRANTS, TALLIES_PATH, Tallies, Tally
-from grantry.scoring.board import Board, Entrant, Row, Standing, scoreboard
+from grantry.scoring.board import Board, Row, Standing, scoreboard
 
+_SCORE = ".4f"
 _HEADERS = "TASK RUNS SCORE SD RAW BEST COMPLETION IMPROVED TOOLS-OK TOKENS-IN TOKENS-OUT MODEL COST TIME"
-
-
-def _experiment(grant: Grant) -> str:
-    return grant.spec.experiment or grant.metadata.labels.get(CALL) or grant.name
 
 
 def _chosen(session: Session, experiments: tuple[str, ...], tasks: tuple[str, ...]) -> dict[str, Grant]:
     scored = [grant for grant in session.list(Grant) if grant.spec.task and not grant.deleting]
     for kind, wanted, present in (
-        ("experiment", experiments, {_experiment(grant) for grant in scored}),
+        ("experiment", experiments, {experiment_of(grant) for grant in scored}),
         ("task", tasks, {grant.spec.task or "" for grant in scored}),
     ):
         if missing := sorted(set(wanted) - present):
@@ -37,35 +29,22 @@ def _chosen(session: Session, experiments: tuple[str, ...], tasks: tuple[str, ..
     return {
         grant.name: grant
         for grant in scored
-        if (not experiments or _experiment(grant) in experiments) and (not tasks or grant.spec.task in tasks)
+        if (not experiments or experiment_of(grant) in experiments)
+        and (not tasks or grant.spec.task in tasks)
     }
-
-
-def entrants(session: Session, grants: dict[str, Grant]) -> Iterator[Entrant]:
-    # The runs first, so that the tally of one that has ended is whole.
-    runs, known = session.list(ResearchRun), Tallies()
-    for names in batched(grants, MAX_GRANTS):
-        page = session.clerk.get(TALLIES_PATH, Tallies, grant=names)
-        known.subtasks |= page.subtasks
-        known.runs |= page.runs
-    for run in runs:
-        if grant := grants.get(run.spec.grant):
-            subtasks, tally = known.subtasks.get(grant.name, []), known.runs.get(run.name, Tally())
-            yield Entrant(_experiment(grant), grant.spec.task or "", subtasks, run, tally)
-
-
-def _figure(value: float | None, form: str = ".4f") -> str | None:
-    return None if value is None else format(value, form)
 
 
 def _cells(row: Row) -> list[object]:
     return [
         row.task or "(average)",
         row.runs,
-        *map(_figure, (row.normalized, row.sd, row.raw if row.uncleared else None, row.best)),
+        *(
+            figure(each, _SCORE)
+            for each in (row.normalized, row.sd, row.raw if row.uncleared else None, row.best)
+        ),
         f"{row.completion:.1%}",
         f"{row.improved}/{row.runs} {row.improvement_rate:.1%}",
-        _figure(row.tool_success, ".1%"),
+        figure(row.tool_success, ".1%"),
         f"{row.input_tokens:,.0f}",
         f"{row.output_tokens:,.0f}",
         money(row.model_cost),
@@ -75,7 +54,7 @@ def _cells(row: Row) -> list[object]:
 
 
 def _print_standing(standing: Standing, all_metrics: bool) -> None:
-    say(standing.experiment + ", resumed runs" * standing.resumed, bold=True)
+    say(f"{standing.experiment}, resumed runs" if standing.resumed else standing.experiment, bold=True)
     rows = [*standing.tasks, standing.average] if len(standing.tasks) > 1 else standing.tasks
     table(_HEADERS.split(), map(_cells, rows))
     say()
@@ -84,7 +63,7 @@ def _print_standing(standing: Standing, all_metrics: bool) -> None:
         (
             [row.task, each.subtask, each.name, f"{each.measured}/{row.runs}"]
             + [
-                _figure(value, ".6g")
+                figure(value, ".6g")
                 for value in (each.mean, each.sd, each.best, each.baseline, each.reference)
             ]
             for row in standing.tasks
@@ -103,7 +82,10 @@ def _print(board: Board, all_metrics: bool) -> None:
             say(title, bold=True)
             table(
                 ("RUN", "EXPERIMENT", "TASK", "RAW", "STATE"),
-                ((each.run, each.experiment, each.task, _figure(each.raw), each.state) for each in remarks),
+                (
+                    (each.run, each.experiment, each.task, figure(each.raw, _SCORE), each.state)
+                    for each in remarks
+                ),
             )
             say()
     if not board.standings and not board.remarks:

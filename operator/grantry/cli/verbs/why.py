@@ -1,6 +1,6 @@
 """`kubectl grantry why`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import click
@@ -13,12 +13,13 @@ from grantry.api.kinds import RESOURCES
 from grantry.api.proposal import JudgeReview, Proposal
 from grantry.api.resource import Resource
 from grantry.api.run import ResearchRun
-from grantry.cli.advice import advice, errands, waits_for_pool
+from grantry.cli.advice import RAISE_POOL, advice, errands, waits_for_pool
 from grantry.cli.errors import PluginError
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, money, one_line, paragraph, say
 from grantry.cli.session import Session
-from grantry.cli.standings import loss, reviews_of, say_reviews
+from grantry.cli.standings import counted, ranked, reviews_of, say_reviews
+from grantry.money.amounts import micros, printed
 
 _FOLLOWED = 5  # of one object's causes
 _UNSEEN = "The controller has not seen its latest spec. If this lasts, ask the admin whether it is running."
@@ -80,6 +81,33 @@ def _causes(session: Session, found: Resource) -> Sequence[Resource | None]:
     return []
 
 
+def _loss(lost: Proposal, rivals: Sequence[Proposal]) -> Iterator[str]:
+    """What the proposal's own status does not say. `rivals` are all of its call's answers."""
+    score, rank, reviews = lost.status.score, lost.status.rank, lost.status.reviews
+    if score is None or rank is None:
+        return
+    funded = [each for each in ranked(rivals) if each.phase == "Funded"]
+    ahead = [each for each in funded if (each.status.rank or 0) < rank]
+    scores = [counted(each) for each in funded]
+    among = f"It scored {score:g}, and was ranked {rank} of {sum(bool(each.status.rank) for each in rivals)}."
+    yield among + (
+        f" Funded: {len(funded)}, down to a score of {min(scores):g}." if funded else " None was funded."
+    )
+    if handicap := lost.status.handicap:
+        yield f"Its author's recent proposals cost it {handicap:g} points, by their calls' applicationCost."
+    if lost.reason == "OutOfBudget":
+        if ahead:
+            taken = sum(micros(each.status.cost or 0) for each in ahead)
+            yield f"Those funded ahead of it took {printed(taken)}."
+        if by_lot := [each.name for each in ahead if counted(each) <= counted(lost)]:
+            yield f"The lot put {by_lot[-1]}, which scored no more, ahead of it."
+        if behind := funded[len(ahead) :]:
+            yield f"{behind[0].name} ranked lower, but its {money(behind[0].status.cost)} fitted."
+    if len({each.score for each in reviews}) > 1:
+        harshest = min(reviews, key=lambda each: each.score)
+        yield f"The judge {harshest.judge} thought least of it: {harshest.score:g}."
+
+
 def _explain(session: Session, found: Resource, seen: set[str]) -> Explanation:
     seen.add(found.reference)
     told = Explanation(found.reference, found.phase, found.reason, found.message, advice(found))
@@ -91,9 +119,9 @@ def _explain(session: Session, found: Resource, seen: set[str]) -> Explanation:
             f"{money(credit.reserved)} reserved and {money(credit.available)} available."
         )
         if len(seen) > 1 and not told.advice:
-            told.advice = f"Raise the pool: `kubectl grantry pool {found.name} --add DOLLARS`."
+            told.advice = RAISE_POOL.format(city=found.name)
     elif isinstance(found, Proposal) and found.phase == "Rejected":
-        told.notes += loss(found, session.list(Proposal, f"spec.call={found.spec.call}"))
+        told.notes += _loss(found, session.list(Proposal, f"spec.call={found.spec.call}"))
         told.reviews = reviews_of(found)
     elif isinstance(found, Proposal) and found.spec.argument:
         told.notes.append(f"Its argument: {one_line(found.spec.argument)}")
@@ -116,7 +144,8 @@ def _explain(session: Session, found: Resource, seen: set[str]) -> Explanation:
 
 def _say(told: Explanation, indent: int = 0) -> None:
     reason = f" ({told.reason})" if told.reason and told.reason != told.phase else ""
-    say(f"{'-> ' * bool(indent)}{told.object} is {told.phase or 'waiting'}{reason}", indent=indent, bold=True)
+    arrow = "-> " if indent else ""
+    say(f"{arrow}{told.object} is {told.phase or 'waiting'}{reason}", indent=indent, bold=True)
     indent += 3 if indent else 2
     for text in filter(None, (told.message, *told.notes)):
         paragraph(text, indent=indent)

@@ -29,7 +29,7 @@ def _unprobed(facts: ClusterFacts, probed: bool, gpus: tuple[str, ...]) -> list[
         "Whether a sandbox starts, its volume takes a write, and each model answers with its key. "
         f"--probe tries, for at most {printed(facts.probe_cost)} a model."
     )
-    return findings + [Finding("real run", "not checked", detail)] * (not probed)
+    return findings if probed else [*findings, Finding("real run", "not checked", detail)]
 
 
 def _rows(finding: Finding) -> list[tuple[str, str, str]]:

@@ -18,7 +18,7 @@ from grantry.cli.output import note
 from grantry.cli.session import Session
 from grantry.cli.verbs.doctor.diagnosis import Finding, models_of
 from grantry.money.amounts import dollars, printed
-from grantry.protocol.cluster import PROBE, ClusterFacts
+from grantry.protocol.cluster import ClusterFacts, probe_limits
 from grantry.protocol.record import Command
 
 _SCRIPT = files(__package__) / "probe.py.txt"
@@ -36,8 +36,7 @@ class Probe:
         agent = Agent(
             type="Command", command=["python3", "-c", _SCRIPT.read_text(), *self.checks], model=self.model
         )
-        limits = PROBE.model_copy(update={"gpus": int(bool(self.gpu_type)), "gpu_type": self.gpu_type})
-        template = RunTemplate(limits=limits, agent=agent)
+        template = RunTemplate(limits=probe_limits(self.gpu_type), agent=agent)
         return GrantSpec(
             city=city, brief="Check the cluster.", budget=dollars(self.cost), run_template=template
         )
@@ -85,8 +84,7 @@ def run(session: Session, city: City, probes: Sequence[Probe], patience: float) 
     deadline, waiting = time.monotonic() + patience, list(probes)
     with ExitStack() as grants:
         for probe in probes:
-            session.apply(Grant, {"metadata": {"name": probe.name}, "spec": probe.grant(city.name).to_json()})
-            grants.callback(session.delete, Grant, probe.name)
+            grants.enter_context(session.temporary(Grant, probe.name, probe.grant(city.name)))
         while waiting:
             time.sleep(0.5)
             for probe in list(waiting):

@@ -31,7 +31,7 @@ _LISTED = 10
 
 def _write_lines(path: Path, items: Iterable[Model]) -> None:
     with path.open("x") as file:
-        file.writelines(f"{json.dumps(each.to_json())}\n" for each in items)
+        file.writelines(each.model_dump_json(exclude_none=True, ensure_ascii=True) + "\n" for each in items)
 
 
 def _read_lines[M: Model](path: Path, shape: type[M]) -> Iterator[M]:

@@ -1,11 +1,13 @@
 """Writes a run as an Inspect log: a zip archive of JSON, with the run as its one sample."""
 
 import json
+import shutil
 import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 from grantry.api.run import ResearchRun
@@ -16,6 +18,7 @@ from grantry.protocol.transcript import Message, ModelCall, arguments_of
 
 _LEAD = "lead"
 _SCORER = "grantry"
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,28 @@ class RunLog:
     inspection: Inspection | None = None
 
 
+def _encoded(value: Any) -> bytes:
+    """A model's arguments can hold half a surrogate pair, which readers refuse."""
+    return _ENCODER.encode(value).encode(errors="replace")
+
+
+@dataclass
+class _ListWriter:
+    """Writes the inside of a JSON list, which can be larger than memory."""
+
+    file: IO[bytes]
+    count: int = 0
+
+    def add(self, item: Json) -> None:
+        self.file.write(b"," + _encoded(item) if self.count else _encoded(item))
+        self.count += 1
+
+
 class _Sample:
     """Turns what happened into Inspect's events. Each member's are a span; the lead's messages are kept."""
 
-    def __init__(self, model: str, began: datetime) -> None:
-        self.messages: list[Json] = []
+    def __init__(self, model: str, began: datetime, messages: IO[bytes]) -> None:
+        self.messages = _ListWriter(messages)
         self.began = self.now = began
         self.members: dict[str, None] = {}
         self._model = model
@@ -55,7 +75,7 @@ class _Sample:
 
     def _keep(self, who: str, message: Json) -> Json:
         if who == _LEAD:
-            self.messages.append(message)
+            self.messages.add(message)
         return message
 
     def say(self, who: str, said: Message, facts: Json, command: Command | None = None) -> Iterator[Json]:
@@ -208,38 +228,42 @@ def _summary(log: RunLog, sample: _Sample) -> Json:
         "total_time": seconds,
         "working_time": seconds - (conclusion.retry_seconds if conclusion else 0),
         "completed": run.status.phase in ResearchRun.final_phases,
-        "message_count": len(sample.messages),
+        "message_count": sample.messages.count,
     }
 
 
-def _encoded(value: Any) -> bytes:
-    """A model's arguments can hold half a surrogate pair, which readers refuse."""
-    return json.dumps(value, ensure_ascii=False).encode(errors="replace")
+def _events(
+    sample: _Sample, prompt: str, entries: Iterable[Entry], calls: Iterable[ModelCall]
+) -> Iterator[Json]:
+    for call in calls:
+        yield from sample.of_call(call)
+    if not sample.messages.count:
+        yield from sample.say(_LEAD, Message(role="user", text=prompt), {})
+    for entry in entries:
+        yield from sample.of_entry(entry)
+    yield from (sample.event("span_end", who, id=who) for who in sample.members)
 
 
 def write_eval(
     file: IO[bytes], log: RunLog, entries: Iterable[Entry], calls: Iterable[ModelCall] = ()
 ) -> None:
     """`calls` is the transcript of an agent that runs whole: give none for the built-in agent."""
-    sample = _Sample(log.model, log.run.metadata.creation_timestamp or datetime.now(UTC))
-
-    def events() -> Iterator[Json]:
-        for call in calls:
-            yield from sample.of_call(call)
-        if not sample.messages:
-            yield from sample.say(_LEAD, Message(role="user", text=log.prompt), {})
-        for entry in entries:
-            yield from sample.of_entry(entry)
-        yield from (sample.event("span_end", who, id=who) for who in sample.members)
-
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with (
+        TemporaryFile() as messages,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        sample = _Sample(log.model, log.run.metadata.creation_timestamp or datetime.now(UTC), messages)
         with archive.open(f"samples/{log.run.name}_epoch_1.json", "w", force_zip64=True) as body:
             body.write(b'{"events":[')
-            for index, event in enumerate(events()):
-                body.write(b"," * bool(index) + _encoded(event))
+            events = _ListWriter(body)
+            for event in _events(sample, log.prompt, entries, calls):
+                events.add(event)
+            body.write(b'],"messages":[')
+            messages.seek(0)
+            shutil.copyfileobj(messages, body)
             summary = _summary(log, sample)
             outcomes = {"conclusion": log.conclusion, "inspection": log.inspection}
             metadata = summary["metadata"] | {name: each.to_json() for name, each in outcomes.items() if each}
-            body.write(b"]," + _encoded(summary | {"messages": sample.messages, "metadata": metadata})[1:])
+            body.write(b"]," + _encoded(summary | {"metadata": metadata}).removeprefix(b"{"))
         archive.writestr("summaries.json", _encoded([summary]))
         archive.writestr("header.json", _encoded(_header(log, summary)))

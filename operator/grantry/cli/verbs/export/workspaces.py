@@ -1,7 +1,6 @@
 """Fetches a finished run's whole workspace from its volume."""
 
 import secrets
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from grantry.api.run import ResearchRun
 from grantry.cli.errors import PluginError
 from grantry.cli.output import note
+from grantry.cli.polling import polls
 from grantry.cli.session import Session
 from grantry.kube.wire import kind_of
 from grantry.protocol.couriers import COURIER_PATH, REQUEST_LABEL, WORKSPACE_PATH, Courier
@@ -23,15 +23,13 @@ def _label(session: Session, run: ResearchRun, value: str | None) -> None:
 
 
 def _await_courier(session: Session, run: ResearchRun, request: str) -> None:
-    give_up = time.monotonic() + _PATIENCE_SECONDS
-    while time.monotonic() < give_up:
+    for _ in polls(_PATIENCE_SECONDS):
         courier: Courier | None = session.clerk.get(COURIER_PATH.format(run=run.name), _MAYBE_COURIER)
         if courier and courier.request == request:
             if courier.problem:
                 raise PluginError(f"The workspace of {run.name} cannot be fetched. {courier.problem}")
             if courier.address:
                 return
-        time.sleep(0.5)
     raise PluginError(
         f"No pod could be started on the volume of {run.name} in {_PATIENCE_SECONDS // 60} minutes."
     )

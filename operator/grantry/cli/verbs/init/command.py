@@ -11,12 +11,12 @@ import yaml
 from grantry.api.call import Call
 from grantry.api.city import City
 from grantry.api.lab import Lab
-from grantry.api.resource import API_VERSION, Resource
+from grantry.api.resource import Resource
 from grantry.cli.amounts import amount
 from grantry.cli.errors import PluginError
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, say
-from grantry.cli.session import Session, valid_name
+from grantry.cli.session import Session, manifest, valid_name
 from grantry.cli.verbs.init import population
 from grantry.money.amounts import dollars, printed
 from grantry.protocol.json import Json
@@ -51,12 +51,11 @@ def _number(micro_dollars: int) -> float:
 
 
 def _manifest(session: Session, kind: type[Resource], name: str, spec: Json) -> Json:
-    metadata = {"name": valid_name(name)} | (
-        {"namespace": session.named_namespace} if session.named_namespace else {}
-    )
-    manifest = {"apiVersion": API_VERSION, "kind": kind.__name__, "metadata": metadata, "spec": spec}
-    kind.model_validate(manifest)
-    return manifest
+    metadata = {"name": valid_name(name)}
+    if session.named_namespace:
+        metadata["namespace"] = session.named_namespace
+    kind.model_validate(made := manifest(kind, metadata, spec))
+    return made
 
 
 def _write(folder: Path, files: dict[str, list[Json]]) -> None:

@@ -1,9 +1,6 @@
 """`kubectl grantry logs`."""
 
-import heapq
 import time
-from collections.abc import Hashable, Iterator
-from datetime import UTC, datetime
 
 import click
 
@@ -13,62 +10,13 @@ from grantry.cli.errors import PluginError
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, note, one_line, say
 from grantry.cli.session import Session
-from grantry.cli.verbs.logs.narration import Happening, moment, tell
+from grantry.cli.verbs.logs.narration import tell
+from grantry.cli.verbs.logs.reader import Reader
 from grantry.kube.wire import ApiError
-from grantry.protocol.dossier import PodLife, Progress, RefusedUrl
 from grantry.protocol.record import Entry
-from grantry.protocol.transcript import ModelCall
 
 POLL_SECONDS = 1.0
 _PATIENCE = 300  # polls in a row that may fail
-# A call is stored when it ends and numbered by when it began, so a slow one lands among those already shown.
-_LOOK_BACK = 64
-_BEGINNING = datetime.min.replace(tzinfo=UTC)
-
-
-def _pod_events(pod: PodLife) -> Iterator[PodLife]:
-    if pod.started_at:
-        yield PodLife(number=pod.number, stage=pod.stage, started_at=pod.started_at)
-    if pod.ended_at:
-        yield pod
-
-
-class _Reader:
-    """Gives each happening once, however often it is asked, and wherever a request broke off."""
-
-    def __init__(self, dossier: Dossier, tail: int | None) -> None:
-        self._dossier, self._tail = dossier, tail
-        self._entries = self._calls = self._skipped_calls = 0
-        self._given: set[Hashable] = set()
-
-    def _is_new(self, happening: Happening) -> bool:
-        if isinstance(happening, Entry):
-            self._entries = happening.number
-            return True
-        key: Hashable = type(happening), moment(happening)
-        if isinstance(happening, RefusedUrl):
-            key = happening.reason, happening.url
-        elif isinstance(happening, ModelCall):
-            key = happening.at, hash(happening.answer.model_dump_json())
-        new = key not in self._given
-        self._given.add(key)
-        return new
-
-    def news(self, progress: Progress) -> Iterator[Happening]:
-        if self._tail is not None:
-            self._entries = max(progress.entries - self._tail, 0)
-            self._skipped_calls, self._tail = max(progress.calls - self._tail, 0), None
-        again = max(self._calls - _LOOK_BACK, self._skipped_calls)
-        sources: list[Iterator[Happening]] = [
-            self._dossier.entries(self._entries, progress.entries),
-            self._dossier.calls(again, progress.calls if progress.calls > self._calls else 0),
-            iter(progress.refusals),
-            (event for pod in progress.pods for event in _pod_events(pod)),
-        ]
-        yield from filter(self._is_new, heapq.merge(*sources, key=lambda each: moment(each) or _BEGINNING))
-        self._calls = progress.calls
-        outcomes = progress.conclusion, progress.grading, progress.inspection
-        yield from (each for each in outcomes if each and self._is_new(each))
 
 
 def _say_result(run: ResearchRun | None, ending: str) -> None:
@@ -89,7 +37,7 @@ class _Teller:
     ) -> None:
         self._session, self._run, self._follow, self._full, self._member = session, run, follow, full, member
         self._dossier = Dossier(session.clerk, run)
-        self._reader = _Reader(self._dossier, tail)
+        self._reader = Reader(self._dossier, tail)
         self._noted = ""
 
     def note_once(self, text: str) -> None:
@@ -139,7 +87,7 @@ def command(
 
     With -o json, each happening is one line.
     """
-    name = run.rpartition("/")[2] if run else session.get(ResearchRun).name
+    name = session.name(ResearchRun, run)
     teller, failures = _Teller(session, name, follow=follow, full=full, tail=tail, member=member), 0
     while True:
         try:

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from grantry.cli.output import one_line, say
+import click
+
+from grantry.cli.output import block, one_line
 from grantry.lifecycle.conditions import listing
 from grantry.protocol.dossier import PodLife, RefusedUrl
 from grantry.protocol.outcomes import Conclusion, Grading, Inspection
@@ -39,10 +41,12 @@ class Passage:
 
 def shortened(text: str) -> str:
     """As a terminal would have left it, with a progress bar's last state only, and without a long middle."""
-    lines = [line.rstrip("\r").rpartition("\r")[2] for line in text.rstrip().split("\n")]
+    lines = text.rstrip().split("\n")
     if (skipped := len(lines) - _HEAD_LINES - _TAIL_LINES) > 1:
         lines[_HEAD_LINES:-_TAIL_LINES] = [f"... {skipped:,} more lines, which --full shows"]
-    return "\n".join(line[:_LINE_LENGTH] + " ..." * (len(line) > _LINE_LENGTH) for line in lines)
+    if "\r" in text:
+        lines = [line.rstrip("\r").rpartition("\r")[2] for line in lines]
+    return "\n".join([f"{line[:_LINE_LENGTH]} ..." if len(line) > _LINE_LENGTH else line for line in lines])
 
 
 def _changed(changes: Changes) -> str:
@@ -139,13 +143,20 @@ def moment(happening: Happening) -> datetime | None:
     return None
 
 
-def tell(happening: Happening, *, full: bool) -> None:
+def _blocks(happening: Happening, full: bool) -> Iterator[str]:
     at = moment(happening)
     clock = f"{at.astimezone():%H:%M:%S} " if at else ""
+    shown = str.rstrip if full else shortened
     for passage in passages(happening):
-        say(clock + one_line(passage.heading), bold=True, fg=passage.colour)
+        yield block(clock + one_line(passage.heading), bold=True, fg=passage.colour)
         if passage.said.strip():
-            say(passage.said.rstrip(), indent=4)
-        for text, indent in ((passage.typed, 4), (passage.printed, 6)):
-            if text.strip():
-                say(text.rstrip() if full else shortened(text), indent=indent, dim=indent > 4 or None)
+            yield block(passage.said.rstrip(), indent=4)
+        if passage.typed.strip():
+            yield block(shown(passage.typed), indent=4)
+        if passage.printed.strip():
+            yield block(shown(passage.printed), indent=6, dim=True)
+
+
+def tell(happening: Happening, *, full: bool) -> None:
+    if text := "\n".join(_blocks(happening, full)):
+        click.echo(text)

@@ -8,12 +8,12 @@ import click
 from grantry.api.call import Call
 from grantry.api.city import City
 from grantry.api.grant import Grant
+from grantry.cli.entrants import entrants
 from grantry.cli.errors import PluginError
 from grantry.cli.options import with_session
 from grantry.cli.output import emit, say
-from grantry.cli.session import Session, valid_name
+from grantry.cli.session import Session
 from grantry.cli.verbs.report.page import Edition, render
-from grantry.cli.verbs.scores import entrants
 from grantry.protocol.report import REPORT_PATH, Report
 from grantry.scoring.trials import MAX_TRIALS, trials
 
@@ -22,7 +22,7 @@ def _edition(session: Session, city: str | None, call: str | None) -> Edition:
     if call:
         asked = session.get(Call, call)
         call, city = asked.name, city or asked.spec.city
-    city = valid_name(city.rpartition("/")[2]) if city else session.get(City).name
+    city = session.name(City, city)
     report = session.clerk.get(REPORT_PATH.format(city=city), Report, call=call)
     grants = session.list(Grant, call=call) if call else session.list(Grant)
     scored = {each.name: each for each in grants if each.spec.task and each.spec.city == city}

@@ -11,8 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from grantry.api.fields import duration
-from grantry.cli.output import money, plain
-from grantry.cli.verbs.measures import figure
+from grantry.cli.output import figure, money, plain
 from grantry.cli.verbs.report import charts
 from grantry.protocol.report import Report
 from grantry.scoring.trials import Trial
@@ -77,7 +76,7 @@ def render(edition: Edition) -> str:
         "cents": partial(_dollars, digits=2),
         "exact": money,
         "figure": figure,
-        "measure": lambda value: "-" if value is None else f"{value:,.6g}",
+        "measure": partial(figure, form=",.6g"),
         "rounded": lambda value: "-" if value is None else f"{float(f'{value:.4g}'):,g}",
         "number": "{:,}".format,
         "count": _count,

@@ -1,6 +1,5 @@
 """`kubectl grantry rescore`."""
 
-import time
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,9 +12,9 @@ from grantry.api.review import Rescore
 from grantry.cli.amounts import amount
 from grantry.cli.errors import PluginError
 from grantry.cli.options import with_session
-from grantry.cli.output import emit, money, note, say, table
-from grantry.cli.session import Session
-from grantry.cli.verbs.measures import UNDEFINED, figure
+from grantry.cli.output import UNDEFINED, emit, figure, money, note, say, table
+from grantry.cli.polling import polls
+from grantry.cli.session import Session, bare_name
 from grantry.cli.verbs.rescore.panels import MAX_FILE, as_patch, panel_in_file, panel_in_paper
 from grantry.money.amounts import dollars
 from grantry.protocol.library import CITY_PAPER_PATH, Article
@@ -28,7 +27,9 @@ def _panel(session: Session, call: Call, file: BinaryIO | None, paper: str | Non
     if file:
         return panel_in_file(file.name, file.read(MAX_FILE + 1))
     if paper:
-        article = session.clerk.get(CITY_PAPER_PATH.format(city=call.spec.city, name=paper), Article)
+        article = session.clerk.get(
+            CITY_PAPER_PATH.format(city=call.spec.city, name=bare_name(paper)), Article
+        )
         if not article.cleared:
             note(f"The paper {paper} is not cleared.")
         return panel_in_paper(paper, article.body)
@@ -36,18 +37,14 @@ def _panel(session: Session, call: Call, file: BinaryIO | None, paper: str | Non
 
 
 def _ask(session: Session, name: str, panel: Rescore) -> ErrandStatus:
-    call = session.edit(Call, name, lambda _: {"rescore": panel.model_dump(mode="json")})
-    deadline = time.monotonic() + _PATIENCE
-    while True:
-        current = call.status.observed_generation == call.metadata.generation
+    session.edit(Call, name, lambda _: {"rescore": panel.model_dump(mode="json")})
+    for _ in polls(_PATIENCE):
+        call = session.get(Call, name)
         if call.spec.rescore != panel:
             raise PluginError(f"Someone else has changed spec.rescore of the call {name}.")
-        if (status := call.status.rescore) and current and status.reason != "Working":
+        if (status := call.status.rescore) and call.seen and status.reason != "Working":
             return status
-        if time.monotonic() > deadline:
-            return ErrandStatus(reason="Working", message="The judges are still at work.")
-        time.sleep(0.5)
-        call = session.get(Call, name)
+    return ErrandStatus(reason="Working", message="The judges are still at work.")
 
 
 def _print(found: Rescoring) -> None:
@@ -63,8 +60,8 @@ def _print(found: Rescoring) -> None:
                 name,
                 each.name,
                 each.reviews,
-                figure(each.mean, 1),
-                figure(each.spread, 1),
+                figure(each.mean, ".1f"),
+                figure(each.spread, ".1f"),
                 figure(each.agreement),
             )
             for name, judges in panels.items()
@@ -77,7 +74,7 @@ def _print(found: Rescoring) -> None:
         (
             (
                 *(each.proposal, each.rescored.rank, each.awarded.rank),
-                *(figure(each.rescored.score, 1), figure(each.awarded.score, 1)),
+                *(figure(each.rescored.score, ".1f"), figure(each.awarded.score, ".1f")),
                 *(each.rescored.outcome, each.awarded.outcome, each.title),
             )
             for each in found.proposals
@@ -96,7 +93,9 @@ def _print(found: Rescoring) -> None:
 @click.argument("call")
 @click.option("--panel", "file", type=click.File("rb"), help="YAML with `judges`, as in a City's review.")
 @click.option("--paper", metavar="NAME", help="A paper that proposes a panel, in a fenced YAML block.")
-@click.option("--budget", type=amount, help="Dollars for all of this call's rescorings, from the pool.")
+@click.option(
+    "--budget", type=amount, metavar="DOLLARS", help="For all of this call's rescorings, from the pool."
+)
 @click.option("--last", is_flag=True, help="Show the last rescoring. It costs nothing and edits nothing.")
 @click.option(
     "--save", type=click.Path(dir_okay=False, path_type=Path), help="Write the panel as a City patch."
@@ -125,14 +124,17 @@ def command(
         earlier = awarded.spec.rescore
         most = (earlier.budget if earlier else None) if budget is None else dollars(budget)
         panel = Rescore(**dict(_panel(session, awarded, file, paper)) | {"budget": most})
-        if (status := _ask(session, call, panel)).reason != "Done":
+        if (status := _ask(session, awarded.name, panel)).reason != "Done":
             goes_on = (
                 "" if status.reason == "Incomplete" else "\nThe request stands: run this again to follow it."
             )
             raise PluginError(status.message + goes_on)
         note(f"Rescoring this call has cost {money(status.spent)} in all.")
-    found = session.clerk.get(RESCORING_PATH.format(call=call), Rescoring)
-    emit(found) if session.json else _print(found)
+    found = session.clerk.get(RESCORING_PATH.format(call=awarded.name), Rescoring)
+    if session.json:
+        emit(found)
+    else:
+        _print(found)
     if save:
         save.write_text(as_patch(found.asked))
         patch = (

@@ -9,7 +9,7 @@ from threading import Thread
 
 from grantry.api.resource import Resource
 from grantry.cli.session import Session, selects
-from grantry.kube.wire import ApiError, kind_of
+from grantry.kube.wire import ApiError
 from grantry.protocol.json import Json
 
 _WATCH_SECONDS = 50  # less than the idle limit of the usual load balancers
@@ -36,14 +36,14 @@ class Selection:
 
     def relist(self) -> None:
         found: dict[tuple[str, str], Resource] = {}
-        for page in self._session.pages(kind_of(self._kind), fieldSelector=self._where or None):
+        for page in self._session.pages(self._kind, fieldSelector=self._where or None):
             for raw in page["items"]:
                 self._hear(found, raw)
         self._found, self._version, self.outage = found, page["metadata"].get("resourceVersion", ""), None
 
     def _events(self) -> Iterator[Json]:
         query = {"watch": 1, "resourceVersion": self._version, "timeoutSeconds": _WATCH_SECONDS}
-        path, rest = self._session.path(kind_of(self._kind)), b""
+        path, rest = self._session.path(self._kind), b""
         for piece in self._session.api.open("GET", path, query=query | {"allowWatchBookmarks": 1}):
             *lines, rest = (rest + piece).split(b"\n")
             yield from map(json.loads, lines)

@@ -9,11 +9,10 @@ from typing import Literal
 from pydantic import ValidationError
 
 from grantry.api.fields import Model, Name
-from grantry.api.resource import API_VERSION
 from grantry.api.task import Files, ResearchTask, TaskSpec
 from grantry.cli.documents import read_yaml, write_yaml
 from grantry.cli.errors import PluginError
-from grantry.cli.session import Session
+from grantry.cli.session import Session, manifest
 from grantry.cli.verbs.task.archives import Listing, list_files, pack
 from grantry.protocol.bundles import BUNDLE_PATH, Held
 from grantry.protocol.faults import describe
@@ -50,8 +49,7 @@ class TaskFolder:
 
 
 def write_manifest(folder: Path, comment: str, spec: Json) -> None:
-    manifest = {"apiVersion": API_VERSION, "kind": "ResearchTask", "metadata": {"name": folder.name}}
-    write_yaml(folder / MANIFEST, comment, [manifest | {"spec": spec}])
+    write_yaml(folder / MANIFEST, comment, [manifest(ResearchTask, {"name": folder.name}, spec)])
 
 
 def _listing(folder: Path, part: str, files: Files | None) -> Listing | None:
@@ -73,14 +71,14 @@ def read_folder(path: Path) -> TaskFolder:
         if entry.name.lower() in (STARTER, GRADER) and not (path / entry.name.lower()).is_dir():
             raise PluginError(f"{entry} must be a folder named {entry.name.lower()}.")
     try:
-        manifest = _Manifest.model_validate(read_yaml(file), extra="forbid")
+        task = _Manifest.model_validate(read_yaml(file), extra="forbid")
     except ValidationError as error:
         raise PluginError(f"{file} is not a valid ResearchTask: {describe(error)}") from None
-    spec = manifest.spec
+    spec = task.spec
     if problems := bad_paths(spec.subtasks):
         raise PluginError(f"{file}: {'; '.join(problems)}")
     starter, grader = _listing(path, STARTER, spec.files), _listing(path, GRADER, spec.grader.files)
-    return TaskFolder(path, manifest.metadata, spec, starter, grader)
+    return TaskFolder(path, task.metadata, spec, starter, grader)
 
 
 def _upload(session: Session, listing: Listing) -> Files:
@@ -108,7 +106,7 @@ def uploaded(session: Session, task: TaskFolder) -> TaskSpec:
 def push(session: Session, task: TaskFolder) -> str:
     """Says what came of it, in kubectl's words."""
     spec, before = uploaded(session, task), session.find(ResearchTask, task.metadata.name)
-    after = session.apply(ResearchTask, {"metadata": task.metadata.to_json(), "spec": spec.to_json()})
+    after = session.apply(ResearchTask, task.metadata.to_json(), spec)
     if not before:
         return "created"
     return "unchanged" if ResearchTask.model_validate(after).spec == before.spec else "configured"
