@@ -94,18 +94,26 @@ def _status(world: World, city: City, treasury: cities.Treasury) -> CityStatus:
     )
 
 
+def _wants_nothing(member: Call | Grant) -> bool:
+    """Whether it is a grant at work with all of its budget."""
+    return isinstance(member, Grant) and member.seen and member.reason == "Active"
+
+
 def _wake_members(
     world: World, key: Key, government: Government | None, treasury: cities.Treasury | None
 ) -> None:
     accounts = treasury.accounts if treasury else []
-    states = [(each.id, each.state) for each in accounts if each.state != "Closed"]
-    if world.changed(key, (government, treasury and treasury.available, states)):
+    held_up = [(each.id, each.state) for each in accounts if each.state not in ("Open", "Closed")]
+    open_ids = [each.id for each in accounts if each.state == "Open"]
+    # Every grant that opens or settles moves the balance, so that alone must not wake all the others.
+    concerns_all = world.changed(key, (government, held_up))
+    if world.changed(key, (treasury and treasury.available, open_ids), "balance") or concerns_all:
         members: list[Call | Grant] = [
             *world.cache.calls.under(*key[1:]),
             *world.cache.grants.under(*key[1:]),
         ]
         for member in members:
-            if not member.finished:
+            if not member.finished and (concerns_all or not _wants_nothing(member)):
                 world.queue.add(key_of(member))
         for owner in (*world.errand_owners.pop(key, ()), *city_errands.keys(*key[1:])):
             world.queue.add(owner)

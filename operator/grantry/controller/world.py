@@ -97,16 +97,16 @@ class World:
     # By a grant's namespace: the runs to wake when its quota next changes.
     awaiting_quota: dict[str, set[Key]] = field(default_factory=lambda: defaultdict(set))
     rests_until: dict[Key, float] = field(default_factory=dict)  # by call
-    _signatures: dict[Key, object] = field(default_factory=dict)
+    _signatures: dict[Key, dict[str, object]] = field(default_factory=lambda: defaultdict(dict))
     _missing_since: dict[Key, float] = field(default_factory=dict)
 
     def investigator_model(self, city: City) -> str:
         return city.spec.models.investigator or self.settings.default_model
 
-    def changed(self, key: Key, signature: object) -> bool:
+    def changed(self, key: Key, signature: object, aspect: str = "") -> bool:
         """Whether what an object's dependants care about has changed since its last reconcile."""
-        differs = self._signatures.get(key) != signature
-        self._signatures[key] = signature
+        differs = self._signatures[key].get(aspect) != signature
+        self._signatures[key][aspect] = signature
         return differs
 
     def forget(self, key: Key) -> None:
