@@ -10,6 +10,7 @@ from grantry.controller.queue import Key
 from grantry.controller.world import key_of, now
 from grantry.kube.client import JOBS, POLICIES
 from grantry.manifests import couriers as manifests
+from grantry.manifests.namespaces import OUR_DEMAND
 from grantry.manifests.resources import grant_labels
 from grantry.protocol.couriers import COURIER_SECONDS, REQUEST_LABEL, Courier
 from grantry.store import couriers
@@ -24,7 +25,7 @@ async def _look(site: Site, run: ResearchRun, request: str) -> Courier:
     if pod := next(iter(world.cache.pods.under(home, manifests.job_name(run_id, request))), None):
         problem = "Its pod has ended." if pod.terminal else pod.missing_image and pod.missing_image.message
         return Courier(request=request, address=pod.address, problem=problem)
-    if grant_namespace.has_room(world, home, manifests.DEMAND):
+    if grant_namespace.has_room(world, home, OUR_DEMAND):
         await world.kube.create(POLICIES, manifests.policy(home, grant_labels(grant), world.settings))
         labels, agent = grant_labels(grant, run.name), site.facts.plan.pods["agent"]
         await world.kube.create(JOBS, manifests.job(run_id, request, home, labels, agent, world.settings))

@@ -8,7 +8,6 @@ from grantry.controller.requirements import require_datasets
 from grantry.controller.world import World
 from grantry.kube.client import CLAIMS, NAMESPACES, POLICIES, QUOTAS, SECRETS, VOLUMES, quantity
 from grantry.manifests import namespaces
-from grantry.manifests.couriers import DEMAND as COURIER_DEMAND
 from grantry.protocol.json import Json
 from grantry.store import couriers, grants
 
@@ -47,7 +46,7 @@ async def keep(world: World, grant_id: int, record: grants.GrantRecord, labels: 
     """The quota is made last, and no pod starts without it, so it stands for the whole namespace."""
     hard = namespaces.allowance(await grants.run_plans(world.db, grant_id), record.snapshot, world.settings)
     if at_work := await couriers.at_work(world.db, grant_id):
-        hard |= {each: hard.get(each, 0) + at_work * amount for each, amount in COURIER_DEMAND.items()}
+        hard |= {each: hard.get(each, 0) + at_work * amount for each, amount in namespaces.OUR_DEMAND.items()}
     wanted = namespaces.quota(record.namespace, labels, hard)
     if not (quota := world.cache.quotas.get(record.namespace, namespaces.QUOTA)):
         await _furnish(world, record, labels)

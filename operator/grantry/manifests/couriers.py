@@ -1,26 +1,14 @@
 """A courier's Job, and the policy that lets the clerk, and nobody else, reach it."""
 
-from decimal import Decimal
-
 from grantry.api.settings import Settings
 from grantry.manifests import names, namespaces
 from grantry.manifests.containers import claim_volume, mount, our_program
 from grantry.manifests.jobs import one_pod_job
-from grantry.manifests.launch import OUR_MEMORY, OUR_MILLICPUS, OUR_MILLICPUS_REQUESTED, OUR_SCRATCH
 from grantry.protocol import mounts as paths
 from grantry.protocol.containers import MAIN
 from grantry.protocol.couriers import COURIER_PORT, COURIER_SECONDS, COURIER_STAGE
 from grantry.protocol.json import Json
 from grantry.protocol.plans import PodPlan
-
-DEMAND = {
-    "pods": Decimal(1),
-    "requests.cpu": Decimal(OUR_MILLICPUS_REQUESTED) / 1000,
-    "limits.cpu": Decimal(OUR_MILLICPUS) / 1000,
-    "requests.memory": Decimal(OUR_MEMORY),
-    "limits.memory": Decimal(OUR_MEMORY),
-    "limits.ephemeral-storage": Decimal(OUR_SCRATCH),
-}
 
 
 def job_name(run_id: int, request: str) -> str:

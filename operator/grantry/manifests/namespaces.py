@@ -15,6 +15,16 @@ from grantry.protocol.plans import RunPlan, Snapshot, Stage
 QUOTA = "grant"
 _STORAGE = "requests.storage"
 
+# What a pod takes from the quota if it holds only a container of Grantry's own.
+OUR_DEMAND = {
+    "pods": Decimal(1),
+    "requests.cpu": Decimal(launch.OUR_MILLICPUS_REQUESTED) / 1000,
+    "limits.cpu": Decimal(launch.OUR_MILLICPUS) / 1000,
+    "requests.memory": Decimal(launch.OUR_MEMORY),
+    "limits.memory": Decimal(launch.OUR_MEMORY),
+    "limits.ephemeral-storage": Decimal(launch.OUR_SCRATCH),
+}
+
 
 def _object(kind: str, name: str, namespace: str | None, labels: dict[str, str], **rest: Any) -> Json:
     metadata = {"name": name, "labels": labels} | ({"namespace": namespace} if namespace else {})
@@ -54,15 +64,15 @@ def policies(name: str, labels: dict[str, str], settings: Settings) -> list[Json
 def demand(plan: RunPlan, stage: Stage, settings: Settings) -> dict[str, Decimal]:
     """The most that one of a run's pods takes from the quota."""
     pod = plan.pods[stage]
-    requested = ceil(1000 * pod.cpus * settings.cpu_request_ratio) + launch.OUR_MILLICPUS_REQUESTED
-    return {
-        "pods": Decimal(1),
-        "requests.cpu": Decimal(requested) / 1000,
-        "limits.cpu": Decimal(ceil(1000 * pod.cpus) + launch.OUR_MILLICPUS) / 1000,
-        "requests.memory": Decimal(pod.memory + launch.OUR_MEMORY),
-        "limits.memory": Decimal(pod.memory + launch.OUR_MEMORY),
-        "limits.ephemeral-storage": Decimal(2 * plan.disk + launch.OUR_SCRATCH),
-    } | ({f"requests.{pod.gpu_resource}": Decimal(pod.gpus)} if pod.gpus else {})
+    work: dict[str, Decimal | int] = {
+        "requests.cpu": Decimal(ceil(1000 * pod.cpus * settings.cpu_request_ratio)) / 1000,
+        "limits.cpu": Decimal(ceil(1000 * pod.cpus)) / 1000,
+        "requests.memory": pod.memory,
+        "limits.memory": pod.memory,
+        "limits.ephemeral-storage": 2 * plan.disk,
+    }
+    gpus = {f"requests.{pod.gpu_resource}": Decimal(pod.gpus)} if pod.gpus else {}
+    return {resource: ours + work.get(resource, 0) for resource, ours in OUR_DEMAND.items()} | gpus
 
 
 def allowance(

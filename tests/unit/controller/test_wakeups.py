@@ -36,7 +36,7 @@ def put(table, found, status, generation=1):
 
 
 def active(reason):
-    ready = {"type": "Ready", "status": "False", "reason": reason, "message": ""}
+    ready = {"type": "Ready", "status": "False", "reason": reason, "message": "", "observedGeneration": 1}
     return {"phase": "Active", "conditions": [ready | {"lastTransitionTime": "2026-01-01T00:00:00Z"}]}
 
 
