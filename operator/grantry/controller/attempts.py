@@ -152,8 +152,7 @@ class Site:
         await self.bill(attempt, ending)
 
     async def bill(self, attempt: Attempt, ending: Ending) -> None:
-        run = self.world.cache.runs.get(self.namespace, self.account.name)
-        if older_database.was_billed(run, self.account, self.facts.pod):
+        if await older_database.was_billed(self.world, self.namespace, self.account, self.facts.pod):
             ending = ending.model_copy(update={"seconds": 0, "setup_seconds": 0})
         await self.world.kube.delete(SECRETS, self.funded.namespace, attempt.job)
         async with ledger.locked(self.world.db, self.account.city_id) as db:

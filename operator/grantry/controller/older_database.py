@@ -4,11 +4,12 @@ The city is frozen, and statuses keep their figures, so that all can go on if a 
 If an admin acknowledges the loss instead, whatever may have spent it ends.
 """
 
+from contextlib import suppress
+
 from grantry.api.call import Call
 from grantry.api.city import City
 from grantry.api.grant import Grant
 from grantry.api.resource import Credit
-from grantry.api.run import ResearchRun
 from grantry.controller.reporting import Blocked, NotYet, explain, report
 from grantry.controller.requirements import require_city
 from grantry.controller.world import World, key_of, now
@@ -47,6 +48,13 @@ async def freeze(world: World, city: City, account: Account) -> Readiness | None
     return Readiness("Stalled", "LedgerBehind", message)
 
 
+async def _lost_since(world: World, owner: Call | Grant, account_id: int) -> bool:
+    """Without a loss, a status that shows more comes from an older database that stood in for this one."""
+    with suppress(Blocked):
+        require_city(world, owner.namespace, owner.spec.city)  # waits for `freeze` to have looked
+    return await losses.any_since(world.db, account_id)
+
+
 async def has_lost(world: World, call: Call) -> bool:
     """Whether the ledger lacks a call, its award, or some of what its writing and reviewing cost."""
     shown = call.status
@@ -54,7 +62,9 @@ async def has_lost(world: World, call: Call) -> bool:
         return False
     if not (kept := await calls.deliberation(world.db, call.namespace, call.name)):
         return True
-    return not kept.awarded and (bool(shown.awarded_at) or micros(shown.deliberation_spent or 0) > kept.spent)
+    if shown.awarded_at or kept.awarded:
+        return not kept.awarded
+    return micros(shown.deliberation_spent or 0) > kept.spent and await _lost_since(world, call, kept.call_id)
 
 
 async def forgo_call(world: World, call: Call) -> None:
@@ -87,10 +97,15 @@ async def forgo_grant(world: World, grant: Grant) -> None:
         world.queue.add(key_of(run))
 
 
-def was_billed(run: ResearchRun | None, account: Account, pod: PodView | None) -> bool:
+async def was_billed(world: World, namespace: str, account: Account, pod: PodView | None) -> bool:
     """Whether a later database has billed a pod that this one has as live. The city's loss covers it."""
-    shown = micros(run.status.spent.total) if run and run.status.spent else 0
-    return shown > account.spent and not (pod and FINALIZER in pod.raw["metadata"].get("finalizers", []))
+    run = world.cache.runs.get(namespace, account.name)
+    if not run or not run.status.spent or micros(run.status.spent.total) <= account.spent:
+        return False
+    if pod and FINALIZER in pod.raw["metadata"].get("finalizers", []):
+        return False
+    grant = world.cache.grants.get(namespace, run.spec.grant)
+    return grant is not None and await _lost_since(world, grant, account.id)
 
 
 async def bill_unknown_pod(world: World, city: City, pod: PodView) -> None:

@@ -13,7 +13,7 @@ from grantry.protocol.plans import Snapshot
 from grantry.society.awards import CALLS_CHARGED, Applicant
 from grantry.society.decisions import Decision, Rules, Submission
 from grantry.store import grants, ledger
-from grantry.store.database import Connection, Pool, Queryable
+from grantry.store.database import Connection, Pool, Queryable, storable
 
 DELIBERATION = "deliberation"  # the purse that pays for writing and reviewing
 _RATIONALE_SHOWN = 4000
@@ -43,6 +43,7 @@ class CallRecord:
 
 
 class Deliberation(NamedTuple):
+    call_id: int
     awarded: bool
     spent: int
 
@@ -112,7 +113,7 @@ async def load(db: Queryable, call_id: int) -> CallRecord:
 
 async def deliberation(db: Queryable, namespace: str, name: str) -> Deliberation | None:
     row = await db.fetchrow(
-        """select awarded_at is not null, purse.spent from calls join accounts a on a.id = account_id
+        """select a.id, awarded_at is not null, purse.spent from calls join accounts a on a.id = account_id
            join accounts purse on purse.parent_id = a.id and purse.kind = 'purse'
            where a.namespace = $1 and a.kind = 'call' and a.name = $2 and not a.retired""",
         *(namespace, name),
@@ -168,24 +169,24 @@ async def save_review(
 ) -> None:
     await db.execute(
         """insert into reviews (call_id, proposal, question, score, rationale)
-           select call_id, name, $3, $4, $5::jsonb #>> '{}' from proposals where call_id = $1 and name = $2
+           select call_id, name, $3, $4, $5 from proposals where call_id = $1 and name = $2
            on conflict do nothing""",
         call_id,
         proposal,
         question,
         score,
-        rationale,
+        storable(rationale),
     )
 
 
 async def save_bad_answer(db: Queryable, call_id: int, question: str, stamp: str, problem: str) -> None:
     await db.execute(
-        """insert into bad_answers (call_id, question, stamp, problem) values ($1, $2, $3, $4::jsonb #>> '{}')
+        """insert into bad_answers (call_id, question, stamp, problem) values ($1, $2, $3, $4)
            on conflict (call_id, question) do update set stamp = $3, problem = excluded.problem""",
         call_id,
         question,
         stamp,
-        problem,
+        storable(problem),
     )
 
 

@@ -45,6 +45,13 @@ async def book_pod(pool: Pool, city_id: int, job: str, seconds: int, cost: int) 
             await ledger.charge(db, purse, "compute", cost, f"lost/{purse}", {"job": job, "seconds": seconds})
 
 
+async def any_since(pool: Pool, account_id: int) -> bool:
+    """Whether an account's city has had a loss since it was opened."""
+    query = """select true from accounts a join accounts loss on loss.parent_id = a.path[1]
+               where a.id = $1 and loss.kind = 'purse' and loss.id > a.id limit 1"""
+    return bool(await pool.fetchval(query, account_id))
+
+
 async def unacknowledged(pool: Pool, city_id: int) -> list[Account]:
     return [purse for purse in (await ledger.purses(pool, city_id)).values() if purse.state != "Closed"]
 

@@ -215,15 +215,31 @@ async def test_the_namespace_of_a_grant_that_the_ledger_lacks_goes_with_it(pool,
 )
 async def test_a_call_is_not_heard_or_awarded_again(pool, town, opened, shown, expected):
     name = (await ledger.get(pool, await town.call())).name if opened else "unknown"
-    assert reason(await Controller(pool).reconcile(the.call(name), shown)) == expected
-    assert [each.state for each in await ledger.children(pool, town.id)] == ["Closed"] * opened
+    assert reason(await (await governing(town)).reconcile(the.call(name), shown)) == expected
+    calls_kept = await ledger.select(pool, "a.kind = 'call'")
+    assert [each.state for each in calls_kept] == ["Closed"] * opened
 
 
-@pytest.mark.parametrize(("shown", "seconds"), [(0, 100), (0.04, 0)], ids=["not billed", "billed since"])
-async def test_a_pod_that_is_gone_is_billed_once(pool, town, shown, seconds):
-    account = await fund_solo(town)
+async def test_a_call_goes_on_once_the_later_database_is_back_whatever_the_older_showed(pool, town):
+    call, controller = await ledger.get(pool, await town.call()), Controller(pool)
+    shown = {"phase": "Open", "credit": {"spent": 0.5}, "deliberationSpent": 0.5}
+    controller.see(the.call(call.name), shown)
+    await controller.reconcile(the.city(), {})
+    assert reason(await controller.reconcile(the.call(call.name), shown)) != "Forgotten"
+    assert (await ledger.get(pool, call.id)).state != "Closed"
+
+
+@pytest.mark.parametrize(
+    ("city", "shown", "seconds"),
+    [(BEHIND, 0, 100), (BEHIND, 0.04, 0), ({}, 0.04, 100)],
+    ids=["not billed", "billed in a later database", "billed in an older one that stood in"],
+)
+async def test_a_pod_that_is_gone_is_billed_once(pool, town, city, shown, seconds):
+    account, controller = await fund_solo(town), Controller(pool)
     await start_agent(town, account)
-    await Controller(pool).reconcile(run(), {"phase": "Grading", "spent": {"compute": shown, "total": shown}})
+    controller.see(the.grant("solo"), FUNDED)
+    await controller.reconcile(the.city(), city)
+    await controller.reconcile(run(), {"phase": "Grading", "spent": {"compute": shown, "total": shown}})
     assert (await ledger.get(pool, account.id)).spent == pytest.approx(seconds * 1000, rel=0.3)
 
 
