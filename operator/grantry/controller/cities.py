@@ -45,8 +45,8 @@ def _readiness(world: World, city: City, treasury: cities.Treasury) -> Readiness
     waiting = [
         each.name for each in live if each.state != "Open" and world.cache.has_object(city.namespace, each)
     ]
-    notes = [f"Suspended until the pool covers them: {listing(waiting)}."] * bool(waiting)
-    notes += [f"Suspended because their objects are gone: {listing(orphans)}."] * bool(orphans)
+    suspended = {"until the pool covers them": waiting, "because their objects are gone": orphans}
+    notes = [f"Suspended {why}: {listing(names)}." for why, names in suspended.items() if names]
     between_calls = (world.errand_statuses.get(key) for key in city_errands.keys(city.namespace, city.name))
     notes += [each.message for each in between_calls if each and each.reason in _HINDRANCES]
     if treasury.pool < micros(city.spec.pool):

@@ -129,10 +129,8 @@ async def _advance(world: World, key: Key, city: City, city_id: int) -> Conferen
         elif spec.request and storable(spec.request) != request:
             await conferences.convene(db, city_id, spec.request)
         elif not spec.every:
-            status.reason, status.message = (
-                "OnRequest",
-                "Results reach every lab as soon as they are cleared.",
-            )
+            status.reason = "OnRequest"
+            status.message = "Results reach every lab as soon as they are cleared."
             break
         elif not (agenda := await conferences.agenda(db, city_id)):
             break

@@ -47,10 +47,8 @@ async def _advance(world: World, key: Key, city: City, city_id: int) -> ErrandSt
         # An outcome that has come since the count is not in the budget, and brings its own reconcile.
         while updates and (found := await memory.due(world.db, city_id, errands.ROUND)):
             residents = city_errands.residents(world, city) if each else {}
-            if absent := [
-                entry for who, entries in found.items() if who not in residents for entry in entries
-            ]:
-                await memory.pass_over(world.db, absent)
+            if absent := found.keys() - residents.keys():
+                await memory.pass_over(world.db, [entry for who in absent for entry in found[who]])
                 continue
             due.update(found)
             return [_update(world, city, city_id, who, residents[who], due[who]) for who in due]

@@ -8,6 +8,7 @@ from grantry.api.call import Form
 from grantry.money.amounts import dollars
 from grantry.protocol.measures import CallOutcome, CityMeasures, Correlation, Measures, Project, RunOutcome
 from grantry.society.duplicates import words_of
+from grantry.society.reputation import is_improvement
 from grantry.society.statistics import effective_number, mean, spearman
 
 
@@ -16,9 +17,7 @@ def _stands(run: RunOutcome) -> bool:
 
 
 def _improved(run: RunOutcome) -> bool:
-    """Where there is a grader, it says. Repeating another's gain is no new one."""
-    gained = run.outcome == "Positive" if run.improved is None else run.improved
-    return _stands(run) and gained and not run.verification
+    return _stands(run) and is_improvement(run.improved, run.outcome, run.verification)
 
 
 def result_of(project: Project) -> float | None:

@@ -21,11 +21,14 @@ class Finding:
     prediction_held: bool | None = None
 
 
+def is_improvement(improved: bool | None, outcome: PaperOutcome | None, verdict: Verification | None) -> bool:
+    """Where there is a grader, it and not the paper says so. Repeating another's gain is no new one."""
+    return (outcome == "Positive" if improved is None else improved) and not verdict
+
+
 def contributions(finding: Finding) -> list[Contribution]:
-    # Where there is a grader, it and not the paper says what improved.
-    positive = finding.outcome == "Positive" if finding.improved is None else finding.improved
     made: dict[Contribution, bool] = {
-        "Improvement": positive and not finding.verification,
+        "Improvement": is_improvement(finding.improved, finding.outcome, finding.verification),
         "NegativeResult": finding.outcome == "Negative",
         "FailedPrediction": finding.prediction_held is False,
         "Verification": finding.verification is not None,

@@ -60,7 +60,7 @@ async def open_errands(pool: Pool, city_id: int) -> list[Account]:
 
 
 async def in_namespace(pool: Pool, namespace: str) -> list[Account]:
-    condition = "a.namespace = $1 and a.kind = 'city' and a.kind <> 'purse' and not a.retired"
+    condition = "a.namespace = $1 and a.kind = 'city' and not a.retired"
     return await ledger.select(pool, condition, namespace)
 
 

@@ -2,9 +2,8 @@
 
 from grantry.money.accounts import Account
 from grantry.store import ledger
+from grantry.store.calls import DELIBERATION
 from grantry.store.database import Connection, Queryable
-
-PURSE = "deliberation"
 
 
 def account_name(city: str, errand: str) -> str:
@@ -21,11 +20,11 @@ async def open_round(db: Connection, namespace: str, city: Account, errand: str,
         account_id, limit = account.id, account.used + amount
         if account.state == "Closed":
             await ledger.reopen(db, account_id, limit)
-            await ledger.reopen(db, (await ledger.purses(db, account_id))[PURSE].id, limit)
+            await ledger.reopen(db, (await ledger.purses(db, account_id))[DELIBERATION].id, limit)
     else:
         name = account_name(city.name, errand)
-        account_id = await ledger.open_with_purses(db, city.id, "errand", name, {PURSE: amount})
-    return (await ledger.purses(db, account_id))[PURSE]
+        account_id = await ledger.open_with_purses(db, city.id, "errand", name, {DELIBERATION: amount})
+    return (await ledger.purses(db, account_id))[DELIBERATION]
 
 
 async def failures(db: Queryable, account_id: int, stamp: str, questions: list[str]) -> dict[str, str]:

@@ -5,7 +5,7 @@ from grantry.protocol.measures import CallOutcome
 from grantry.protocol.outcomes import Paper
 from grantry.protocol.rescoring import Rescoring
 from grantry.society.awards import Applicant
-from grantry.store.database import Queryable
+from grantry.store.database import Queryable, storable
 
 
 async def last_asked(db: Queryable, call_id: int) -> Rescore | None:
@@ -43,9 +43,9 @@ async def paper(db: Queryable, run_id: int) -> tuple[str, Paper, Applicant]:
 
 async def save_paper_review(db: Queryable, run_id: int, reviewer: str, score: float, rationale: str) -> None:
     await db.execute(
-        """insert into paper_reviews values ($1, $2, $3, $4::jsonb #>> '{}')
+        """insert into paper_reviews values ($1, $2, $3, $4)
            on conflict (run_id) do update set reviewer = $2, score = $3, rationale = excluded.rationale""",
-        *(run_id, reviewer, score, rationale),
+        *(run_id, reviewer, score, storable(rationale)),
     )
 
 

@@ -48,6 +48,7 @@ async def get(db: Queryable, account_id: int) -> Account:
 
 
 async def find(db: Queryable, namespace: str, kind: Kind, name: str) -> Account | None:
+    # A prepared plan does not know the kind, and needs `<> 'purse'` to use the index of names.
     condition = "a.namespace = $1 and a.kind = $2 and a.name = $3 and a.kind <> 'purse' and not a.retired"
     return next(iter(await select(db, condition, namespace, kind, name)), None)
 

@@ -154,7 +154,6 @@ async def decide(db: Queryable, run_id: int, cleared: bool | None, *, at_once: b
     """
     city_id = await db.fetchval("select path[1] from accounts where id = $1", run_id)
     async with _changing(db, city_id) as connection:
-        await file(connection, run_id)
         await connection.execute("update runs set decided_at = now() where account_id = $1", run_id)
         subject = await connection.fetchval(
             """update papers set cleared = $2, changed = true, published_at = coalesce(

@@ -90,7 +90,7 @@ async def city_accounts(db: Queryable, names: list[tuple[str, str]]) -> list[Cit
     rows = await db.fetch(
         """select id, namespace, name, credit_limit
            from accounts join unnest($1::text[], $2::text[]) wanted(namespace, name) using (namespace, name)
-           where kind = 'city' and kind <> 'purse' and not retired""",
+           where kind = 'city' and not retired""",
         [namespace for namespace, _ in names],
         [name for _, name in names],
     )

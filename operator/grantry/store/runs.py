@@ -10,7 +10,7 @@ from grantry.money import prices
 from grantry.money.accounts import Account
 from grantry.protocol.outcomes import Conclusion, Grading, Inspection
 from grantry.protocol.plans import RunPlan, Stage
-from grantry.store import ledger, publishing
+from grantry.store import checks, ledger, publishing
 from grantry.store.database import Connection, Queryable
 
 
@@ -108,8 +108,7 @@ async def bill(db: Connection, run_id: int, plan: RunPlan, attempt: Attempt, end
     if attempt.stage == "grader" and ending.cause == "Overloaded":
         # The agent's code or files brought the pod down, and would again: the work earns nothing.
         grading = Grading(problem=f"The work overloaded the grader's pod. {ending.message}"[:4000])
-        query = "update runs set grading = $2 where account_id = $1 and grading is null"
-        await db.execute(query, run_id, grading.to_json())
+        await checks.keep_grading(db, run_id, grading)
     purse = (await ledger.purses(db, run_id))["compute" if attempt.stage == "agent" else "checks"]
     cost = prices.compute_cost(plan.pods[attempt.stage].hourly, ending.seconds)
     detail = {"job": attempt.job, "seconds": ending.seconds}
