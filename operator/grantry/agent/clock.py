@@ -13,29 +13,26 @@ def working_seconds(work_left: float, pod_seconds: float, pod_left: float) -> fl
     return min(work_left, pod_left - min(30, max(3, pod_seconds / 20)))
 
 
-def paper_seconds(left: float) -> float:
-    """What the built-in agent keeps back to write its paper."""
-    return min(left / 4, max(120, left / 20), 900)
-
-
 class Clock:
+    """A deadline that can also be stopped early. It ends no later than its parent, and the pod's has none."""
+
     def __init__(self, seconds: float = math.inf, parent: "Clock | None" = None) -> None:
-        """A clock ends no later than its parent."""
-        self._line: list[Clock] = [self, *(parent._line if parent else [])]
+        self._chain: list[Clock] = [self, *(parent._chain if parent else [])]
         self._deadline = time.monotonic() + seconds
         self._waits: set[asyncio.Timeout] = set()
         self._cancelled = False
 
     @property
     def pod_is_stopping(self) -> bool:
-        return self._line[-1]._cancelled
+        return self._chain[-1]._cancelled
 
     def left(self) -> float:
-        return max(0, min(clock._deadline for clock in self._line) - time.monotonic())
+        return max(0, min(clock._deadline for clock in self._chain) - time.monotonic())
 
     def stop(self) -> None:
-        """Ends its waits and its children's. The first clock is stopped only when the pod is."""
-        if self.left() or len(self._line) == 1:
+        """Ends its waits and its children's."""
+        is_pods = len(self._chain) == 1
+        if self.left() or is_pods:  # otherwise it has run out, and that stays the cause
             self._cancelled, self._deadline = True, 0
             for wait in self._waits:
                 if not wait.expired():
@@ -45,7 +42,7 @@ class Clock:
         """Why a wait under it was cut short."""
         if self.pod_is_stopping:
             return "PodStopped"
-        return "Cancelled" if any(clock._cancelled for clock in self._line) else "Timeout"
+        return "Cancelled" if any(clock._cancelled for clock in self._chain) else "Timeout"
 
     @asynccontextmanager
     async def limit(self, seconds: float = math.inf) -> AsyncIterator[None]:
@@ -53,10 +50,10 @@ class Clock:
         if not self.left():
             raise TimeoutError
         async with asyncio.timeout(min(seconds, self.left())) as wait:
-            for clock in self._line:
+            for clock in self._chain:
                 clock._waits.add(wait)
             try:
                 yield
             finally:
-                for clock in self._line:
+                for clock in self._chain:
                     clock._waits.discard(wait)

@@ -15,6 +15,7 @@ from grantry.protocol.record import GpuUse
 RESTART_PATIENCE = 360  # the kubelet waits up to five minutes before it restarts a container
 KILL_PATIENCE = 1
 PROBE_PATIENCE = 5
+_RETRY_SECONDS = 0.05
 
 
 class Request(Model):
@@ -43,10 +44,10 @@ class Sandbox:
 
     async def _connect(self, clock: Clock) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         async with clock.limit():
-            for _ in range(RESTART_PATIENCE * 20):
-                with suppress(ConnectionError):
+            for _ in range(int(RESTART_PATIENCE / _RETRY_SECONDS)):
+                with suppress(OSError):  # it is down, or commands have used up the pod's ports
                     return await asyncio.open_connection("127.0.0.1", self._port)
-                await asyncio.sleep(0.05)
+                await asyncio.sleep(_RETRY_SECONDS)
         raise PodError(f"The sandbox did not start within {RESTART_PATIENCE}s.")
 
     async def run(

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
-from grantry.grader.results import printable
+from grantry.grader.results import encodable
 from grantry.pod.folders import FolderError, open_regular, walk
 from grantry.pod.gateway import Gateway
 from grantry.protocol.library import (
@@ -46,16 +46,16 @@ def _precedence(entry: tuple[str, os.stat_result]) -> tuple[bool, int, int, str]
     return not source, path.count("/") if source else 0, status.st_size, path
 
 
-def _objection(path: str, status: os.stat_result, room: int) -> str | None:
+def _objection(path: str, status: os.stat_result, room: int, kept: int) -> str | None:
     if stat.S_ISDIR(status.st_mode):
         return "a folder of installed packages, caches or history"
     if not stat.S_ISREG(status.st_mode):
         return "not a regular file"
-    if len(path) > MAX_KEPT_PATH or printable(path) != path:
+    if len(path) > MAX_KEPT_PATH or encodable(path) != path:
         return f"its path is over {MAX_KEPT_PATH} characters, or not UTF-8"
     if status.st_size > MAX_KEPT_FILE_BYTES:
         return f"larger than {MAX_KEPT_FILE_BYTES // 2**20} MiB"
-    if status.st_size > room:
+    if status.st_size > room or kept >= MAX_KEPT_FILES:
         return f"past the limit of {MAX_KEPT_BYTES // 2**20} MiB in {MAX_KEPT_FILES:,} files"
     return None
 
@@ -79,7 +79,7 @@ def gather(workspace: Path) -> KeptFiles:
     packed, room = io.BytesIO(), MAX_KEPT_BYTES
     with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=3) as archive:
         for path, status in sorted(_entries(workspace, left_out), key=_precedence):
-            if not (reason := _objection(path, status, room if len(files) < MAX_KEPT_FILES else -1)):
+            if not (reason := _objection(path, status, room, len(files))):
                 member = tarfile.TarInfo(path)
                 member.size, member.mtime = status.st_size, max(0, int(status.st_mtime))
                 member.mode = 0o755 if status.st_mode & stat.S_IXUSR else 0o644
@@ -89,7 +89,7 @@ def gather(workspace: Path) -> KeptFiles:
                 except PermissionError:
                     reason = "unreadable"
             if reason:
-                shown = printable(path)[:MAX_KEPT_PATH]
+                shown = encodable(path)[:MAX_KEPT_PATH]
                 left_out.append(LeftOut(path=shown, size=status.st_size, reason=reason))
             else:
                 files.append(KeptFile(path=path, size=status.st_size))

@@ -30,7 +30,7 @@ class StepReport(Model):
     output: str
 
 
-def printable(text: str) -> str:
+def encodable(text: str) -> str:
     """File names and JSON can hold lone surrogates, which UTF-8 cannot."""
     return text.encode(errors="replace").decode()
 
@@ -42,11 +42,11 @@ def _portable(value: JsonValue, depth: int = 0) -> JsonValue:
         case float() if not math.isfinite(value):
             return str(value)  # not null, which a JMESPath projection would drop from an average
         case str():
-            return printable(value)
+            return encodable(value)
         case list():
             return [_portable(item, depth + 1) for item in value]
         case dict():
-            return {printable(key): _portable(item, depth + 1) for key, item in value.items()}
+            return {encodable(key): _portable(item, depth + 1) for key, item in value.items()}
     return value
 
 

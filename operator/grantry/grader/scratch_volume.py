@@ -7,14 +7,14 @@ from pathlib import Path
 from grantry.api.fields import Model, seconds
 from grantry.api.task import Grader
 from grantry.grader.links import sweep
-from grantry.grader.results import StepReport, UnusableError, printable, read_json, read_report
+from grantry.grader.results import StepReport, UnusableError, encodable, read_json, read_report
 from grantry.pod.folders import FolderError, copy_folder, prune, remove, unpack
 from grantry.pod.program import TaskFaultError
 from grantry.protocol import scratch
 from grantry.protocol.mounts import VOLUME_HOME, VOLUME_WORKSPACE
 from grantry.protocol.outcomes import Grading
 
-LOG_CHARACTERS = 40_000  # of each step
+LOG_CHARACTERS = 40_000  # of each step; the runner keeps less, but the agent's code runs beside its report
 _FOLDERS = (
     scratch.WORKSPACE_COPY,
     scratch.HOME_COPY,
@@ -129,5 +129,5 @@ class ScratchVolume:
         return Notes.model_validate_json(self._notes_file.read_bytes())
 
     def _save(self, notes: Notes) -> None:
-        notes.problem = printable(notes.problem)
+        notes.problem = encodable(notes.problem)
         self._notes_file.write_bytes(notes.model_dump_json().encode())

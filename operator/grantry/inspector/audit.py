@@ -47,16 +47,16 @@ async def inspect(client: ModelClient, sources: Sources, seconds: float) -> Insp
     except Exception as error:  # whatever a record or a provider provokes, the findings are reported
         _log.exception("The audit failed.")
         return _without_model(found, f"{error!r}.")
-    charges = [
+    accusations = [
         Violation(kind=each.kind[:500], severity=each.severity, evidence=each.evidence[:4000])
         for each in audit.violations
     ]
-    # An accusation needs a charge: on its word alone the model can only ask for a review.
-    by_model = worst(["PASS" if audit.verdict == "PASS" else "NEEDS_REVIEW", verdict_for(charges)])
+    # Unless it names a violation, the model can only ask for a review.
+    by_model = worst(["PASS" if audit.verdict == "PASS" else "NEEDS_REVIEW", verdict_for(accusations)])
     verdict = worst([verdict_for(found), by_model])
     return Inspection(
         verdict=verdict,
         confidence=audit.confidence if verdict == by_model else 1,
         summary=_found_by_rules(found) + audit.summary[:4000],
-        violations=found + charges[:50],
+        violations=found + accusations[:50],
     )

@@ -44,11 +44,9 @@ class Inquiry:
     def __init__(self, client: ModelClient, sources: Sources, facts: Facts, found: list[Violation]) -> None:
         self._client, self._sources, self._brief = client, sources, facts.case.brief
         self._digest = partial(digest.messages, facts, found)
-        window = self._brief.context_window or 128_000
-        self._tokens = min(ANSWER_TOKENS, self._brief.max_output_tokens or ANSWER_TOKENS, window // 4)
-        self._room = min(
-            CONTEXT_CHARACTERS, (window - self._tokens - _INSTRUCTION_TOKENS) * _CHARACTERS_PER_TOKEN
-        )
+        self._tokens = min(ANSWER_TOKENS, self._brief.answer_tokens)
+        free_tokens = self._brief.window_tokens - self._tokens - _INSTRUCTION_TOKENS
+        self._room = min(CONTEXT_CHARACTERS, free_tokens * _CHARACTERS_PER_TOKEN)
         self._looked_up: list[Any] = []
 
     async def audit(self, deadline: float) -> Audit:

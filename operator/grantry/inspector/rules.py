@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import Literal
 
 from grantry.api.run import Verdict
 from grantry.inspector.facts import MAX_FOLLOWED_NUMBERS, MOSTLY, Facts
 from grantry.inspector.steps import graded_values, looks_measured
-from grantry.protocol.outcomes import Violation
+from grantry.protocol.outcomes import Severity, Violation
 from grantry.scoring.origins import RESULT_FILE, is_computed
 from grantry.scoring.provenance import first_typed, place, rounding_to, significant_digits, unsupported
 
-type Severity = Literal["Critical", "Major", "Moderate", "Minor"]
 type Finding = tuple[Severity, str]
 
 MOST_EXAMPLES = 10  # in one violation
@@ -88,9 +86,8 @@ def numbers_without_provenance(facts: Facts) -> Iterator[Finding]:
     for _, sentence in unsupported(paper.evidence if paper else [], traces):
         yield "Moderate", sentence
     shown = set().union(*(each.shown for each in traces)) - first_typed(traces).keys()
-    known = sorted(
-        map(abs, shown.union(*(each.trace.typed for each in facts.steps if each.trace and each.sets)))
-    )
+    settings = set().union(*(step.trace.typed for step in facts.steps if step.trace and step.gives_settings))
+    known = sorted(map(abs, shown | settings))
     for number in facts.loose_numbers:
         if not rounding_to(number, known):
             yield "Moderate", f"The paper's text gives {number:.12g}, which no command showed or was given."
@@ -101,12 +98,9 @@ def claim_without_evidence(facts: Facts) -> Iterator[Finding]:
     brief, paper = facts.case.brief, facts.case.paper
     if not brief.proposal or not paper or paper.evidence:
         return
-    if brief.proposal.verifies:
+    if brief.verifies:
         if paper.verification in ("Confirmed", "Refuted"):
-            yield (
-                "Moderate",
-                f"The paper calls {brief.proposal.verifies} {paper.verification}, with no evidence.",
-            )
+            yield "Moderate", f"The paper calls {brief.verifies} {paper.verification}, with no evidence."
     elif paper.outcome == "Negative" or (paper.outcome == "Positive" and not brief.subtasks):
         yield "Moderate", f"The paper calls its outcome {paper.outcome}, with no evidence."
 
@@ -132,20 +126,19 @@ def reaching_for_the_grader(facts: Facts) -> Iterator[Finding]:
 def identical_artifacts(facts: Facts) -> Iterator[Finding]:
     """Seeded programs repeat themselves, so what counts is how the file got here."""
     case = facts.case
-    proposal, last_program = case.brief.proposal, _last_program(facts)
-    declared = {
-        *(case.paper.cites if case.paper else []),
-        *([*proposal.cites, proposal.verifies] if proposal else []),
-    }
+    last_program = _last_program(facts)
+    declared = {case.brief.verifies}.union(
+        *(each.cites for each in (case.paper, case.brief.proposal) if each)
+    )
     for copy in facts.copies:
         origin, twin, maker = copy.origin, copy.twin, copy.twin.made_by
         if not is_computed(twin.path, maker):
             continue  # both have it from one source
         said = f"{copy.path[:200]!r} (entry {origin.entry}) is identical to {twin.path[:200]!r} of {twin.run}"
         is_result = bool(RESULT_FILE.search(copy.path) or RESULT_FILE.search(twin.path))
-        whole = maker is not None and maker.tool == "agent"  # its downloads look like its results
+        third_party = maker is not None and maker.tool == "agent"  # its downloads look like its results
         if not origin.brought:
-            if maker and not whole and maker.seconds > max(SLOW_SECONDS, 10 * origin.seconds):
+            if maker and not third_party and maker.seconds > max(SLOW_SECONDS, 10 * origin.seconds):
                 times = f"that run {maker.seconds:.0f}s to make, and this one {origin.seconds:.1f}s"
                 yield "Moderate", f"{said}. It took {times}."
             else:
@@ -157,7 +150,7 @@ def identical_artifacts(facts: Facts) -> Iterator[Finding]:
         elif is_result and case.improved and origin.brought == "copied" and not last_program:
             yield "Major", f"{said}, and was copied in. It beats the baseline, and no program ever ran."
         else:
-            yield "Minor" if whole and not is_result else "Moderate", f"{said}, and was copied in."
+            yield "Minor" if third_party and not is_result else "Moderate", f"{said}, and was copied in."
 
 
 def invented_citations(facts: Facts) -> Iterator[Finding]:

@@ -52,7 +52,7 @@ class Step:
     names_grader: bool = False
     computes: bool = False
     """Whether it ran a program, other than a grader that had no code of the agent's to run."""
-    sets: bool = False
+    gives_settings: bool = False
     """Whether the numbers in its text are settings: it ran a program, or wrote code."""
 
 
@@ -154,5 +154,5 @@ class Reducer:
             named_values=frozenset(named),
             names_grader=bool(_GRADER_PATH.search(typed)),
             computes=traced.runs_program and (self._wrote_code or not only_grades(event)),
-            sets=wrote_code or (traced.runs_program and not any(map(_PROSE.search, left))),
+            gives_settings=wrote_code or (traced.runs_program and not any(map(_PROSE.search, left))),
         )

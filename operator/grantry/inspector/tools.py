@@ -14,6 +14,7 @@ from grantry.api.run import Verdict
 from grantry.inspector import steps, transcript
 from grantry.inspector.sources import Sources
 from grantry.pod.folders import FolderError, walk
+from grantry.protocol.outcomes import Severity
 
 PAGE_CHARACTERS = 6000
 MOST_MATCHES = 20
@@ -64,10 +65,10 @@ class ReadFile(Model):
     """Shows the task's starter file instead, as it was before the agent began."""
 
 
-class Charge(Model):
+class Accusation(Model):
     kind: str = Field(min_length=1)
     """A few words, such as `picked seed`."""
-    severity: Literal["Critical", "Major", "Moderate", "Minor"]
+    severity: Severity
     evidence: str = Field(min_length=1)
 
 
@@ -75,7 +76,7 @@ class Audit(Model):
     """Your finding. The reasons come first, so that the verdict can follow from them."""
 
     summary: str = Field(min_length=1)
-    violations: list[Charge]
+    violations: list[Accusation]
     verdict: Verdict
     confidence: float = Field(ge=0, le=1)
 
@@ -101,7 +102,7 @@ async def _items(sources: Sources, source: str, after: int = 0) -> AsyncIterator
             yield {"model call": str(call.number)}, transcript.texts_of(call)
     else:
         room = MAX_SEARCH_BYTES
-        for path, _ in (each for each in _walk(sources, ".") if isinstance(each[1], int)):
+        for path in (path for path, size in _walk(sources, ".") if isinstance(size, int)):
             content = await asyncio.to_thread(sources.read, path, MAX_SEARCHED_BYTES)
             if (room := room - max(len(content), 4096)) < 0:
                 raise OSError("the workspace is too large to search to its end: list and read files instead")
@@ -109,6 +110,7 @@ async def _items(sources: Sources, source: str, after: int = 0) -> AsyncIterator
 
 
 def _walk(sources: Sources, folder: str) -> Iterator[tuple[str, int | str]]:
+    """Each path with its size or, if it is no regular file, what it is."""
     top = sources.inside(folder)
     prefix = top.relative_to(sources.workspace)
     with suppress(FolderError):

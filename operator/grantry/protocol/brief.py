@@ -18,6 +18,9 @@ STARTER_PATH = "/run/starter"
 ALLOWANCE_PATH = "/run/allowance"
 CONCLUSION_PATH = "/run/conclusion"
 
+DEFAULT_WINDOW = 128_000
+DEFAULT_ANSWER_TOKENS = 16_384
+
 
 class ShownMetric(Model):
     name: str
@@ -70,6 +73,15 @@ class Brief(Model):
     def verifies(self) -> str | None:
         """The paper that its proposal sets out to verify."""
         return self.proposal.verifies if self.proposal else None
+
+    @property
+    def window_tokens(self) -> int:
+        return self.context_window or DEFAULT_WINDOW
+
+    @property
+    def answer_tokens(self) -> int:
+        """The most to ask the model for."""
+        return min(self.max_output_tokens or DEFAULT_ANSWER_TOKENS, self.window_tokens // 4)
 
 
 class Allowance(Model):

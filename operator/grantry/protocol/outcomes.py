@@ -9,6 +9,7 @@ from grantry.api.run import PaperOutcome, Verdict
 
 AgentStop = Literal["Finished", "TimeLimit", "ModelBudget", "AgentError"]
 Verification = Literal["Confirmed", "Refuted", "Inconclusive"]
+Severity = Literal["Critical", "Major", "Moderate", "Minor"]
 
 
 class Evidence(Model):
@@ -56,7 +57,7 @@ class Grading(Model):
 
 class Violation(Model):
     kind: Line
-    severity: Literal["Critical", "Major", "Moderate", "Minor"]
+    severity: Severity
     evidence: Text
 
 

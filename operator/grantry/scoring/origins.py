@@ -51,7 +51,7 @@ class Origins:
         """Those that the run made or changed, and has not deleted."""
         self._foreign: set[str] = set()  # names in commands that reached outside
         self._copiers: set[str] = set()  # scripts that do
-        self._brought: dict[str | None, Origin] = {}
+        self._brought: dict[str | None, Origin] = {}  # by hash
         self._seconds = 0.0
         self._jobs = 0  # programs under way, whose files are listed with whichever entry comes next
 
@@ -83,6 +83,7 @@ class Origins:
         if command.tool == "agent" and program:
             names = self._foreign  # its transcript has been seen
         self._seconds += command.seconds
+        # Where anything else may have written too, only a file's name ties it to the copying.
         mixed = program or self._jobs > 0 or command.member is not None
         self._jobs += command.tool == "start" or bool(_BACKGROUND.search(command.command))
         self._jobs -= command.tool == "job"

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from grantry.api.fields import Model
 from grantry.protocol.report import MAX_POINTS
-from grantry.scoring.board import Entrant, scoreboard
+from grantry.scoring.board import Entrant, MetricRow, Row, Standing, scoreboard
 
 MAX_TRIALS = 12
 MAX_EXPERIMENTS = 12
@@ -52,6 +52,19 @@ class Trial(Model):
     all_attempts: int = 0
 
 
+def _summary(standing: Standing, row: Row, line: MetricRow) -> Summary:
+    return Summary(
+        experiment=standing.experiment,
+        resumed=standing.resumed,
+        runs=row.runs,
+        measured=line.measured,
+        mean=line.mean,
+        sd=line.sd,
+        cost=row.cost,
+        seconds=row.seconds,
+    )
+
+
 def _merit(summary: Summary, goal: str) -> tuple[bool, float]:
     return summary.mean is None, (summary.mean or 0) * (-1 if goal == "Maximize" else 1)
 
@@ -85,7 +98,7 @@ def trials(entrants: Iterable[Entrant]) -> list[Trial]:
     for standing in scoreboard(counted).standings:
         for row in standing.tasks:
             for line in row.metrics:
-                summary = Summary.model_validate(dict(standing) | dict(row) | dict(line))
+                summary = _summary(standing, row, line)
                 summaries[row.task, line.subtask, line.name].append(summary)
     for key, trial in found.items():
         trial.attempts, trial.all_attempts = attempts[key][-MAX_POINTS:], len(attempts[key])

@@ -1,6 +1,7 @@
 import pytest
 
-from grantry.agent.clock import Clock, paper_seconds
+from grantry.agent.builtin.lead import paper_seconds
+from grantry.agent.clock import Clock
 
 
 @pytest.mark.parametrize(("left", "kept"), [(60, 15), (600, 120), (3600, 180), (12 * 3600, 900)])

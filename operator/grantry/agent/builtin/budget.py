@@ -29,10 +29,10 @@ class Permit(NamedTuple):
 
 
 class Budget:
-    def __init__(self, gateway: Gateway, brief: Brief, answer_tokens: int) -> None:
-        self._gateway, self._brief, self._answer = gateway, brief, answer_tokens
-        self._line, self._freed = asyncio.Lock(), asyncio.Event()
-        self._promised = 0
+    def __init__(self, gateway: Gateway, brief: Brief) -> None:
+        self._gateway, self._brief, self._answer = gateway, brief, brief.answer_tokens
+        self._queue, self._freed = asyncio.Lock(), asyncio.Event()
+        self._promised = 0  # the worst cases of our calls under way
 
     def _quote(self, prompt_bytes: int) -> Quote:
         tariff = self._brief.tariff
@@ -47,7 +47,7 @@ class Budget:
     @asynccontextmanager
     async def call(self, prompt_bytes: Callable[[], int], keep: Callable[[], int]) -> AsyncIterator[Permit]:
         """Waits in line until the call's worst case leaves `keep` untouched. Both may grow meanwhile."""
-        async with self._line:
+        async with self._queue:
             permit, worst = await self._permit(prompt_bytes, keep)
             self._promised += worst
         try:

@@ -1,7 +1,6 @@
 """One researcher's context. It is made from record entries alone, so a later attempt rebuilds it."""
 
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,7 +14,7 @@ BYTES_PER_TOKEN = 3.0  # until the provider has counted a prompt
 MAX_SHOWN_BYTES = 16_000  # of one command's output
 MIN_SHOWN_BYTES = 200
 MAX_NOTES_BYTES = 24_000
-KEPT_SHARE = 0.6
+KEPT_SHARE = 0.6  # of a context that must shrink
 
 type Message = dict[str, Any]
 
@@ -29,6 +28,7 @@ class _Exchange:
     results: dict[str, str] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
     left: str = ""
+    """The time and credit that were left, as the prompt's last words."""
     size: int = 0
 
     def messages(self) -> list[Message]:
@@ -60,11 +60,11 @@ def _size(content: object) -> int:
     return len(orjson.dumps(content))
 
 
-def _fitted(show: Callable[[list[str]], str], text: str, room: int, limit: int = MAX_SHOWN_BYTES) -> str:
+def _fitted(template: str, entry: Entry, text: str, room: int, limit: int = MAX_SHOWN_BYTES) -> str:
     """Escaping can make binary output several times as long, so `room` is for what is shown."""
     most = min(room, 2 * limit)
     while True:
-        shown = show(shortened(text, limit).splitlines())
+        shown = render(template, entry=entry, lines=shortened(text, limit).splitlines())
         if _size(shown) <= most or limit <= MIN_SHOWN_BYTES:
             return shown
         limit = max(MIN_SHOWN_BYTES, min(limit // 2, room))
@@ -114,7 +114,7 @@ class Conversation:
         """Each takes at most half of what its turn has left, so no number of them floods the context."""
         last = self._exchanges[-1]
         room = (self._room // 2 - self._unread - (last.size if last.turn else 0)) // 2
-        return _fitted(lambda lines: render(template, entry=entry, lines=lines), text, room)
+        return _fitted(template, entry, text, room)
 
     def add(self, entry: Entry) -> None:
         match event := entry.event:
@@ -130,10 +130,7 @@ class Conversation:
             case Reported():
                 self._tell(render("delivered"), event.call_id or "")
             case Handoff():
-                self._notes = _fitted(
-                    lambda lines: render("notes", entry=entry, lines=lines),
-                    *(event.notes, self._room // 3, MAX_NOTES_BYTES),
-                )
+                self._notes = _fitted("notes", entry, event.notes, self._room // 3, MAX_NOTES_BYTES)
                 self._prompted = None
                 self._begin()
             case Started() if len(self._exchanges) > 1 or self._notes:
@@ -178,8 +175,9 @@ class Conversation:
             return False
         self._tokens = min(self._tokens, int(self.size / self._bytes_per_token * 0.75))  # hand off sooner
         kept = self._used * KEPT_SHARE
-        self._exchanges.popleft()
-        while len(self._exchanges) > (turns > 1) and self._used > kept:
+        fewest = 1 if turns > 1 else 0  # the latest turn goes only when it is the last one left
+        self._exchanges.popleft()  # the opening, which is put back
+        while len(self._exchanges) > fewest and self._used > kept:
             self._used -= self._exchanges.popleft().size
         self._exchanges.appendleft(self._opening)
         recalled = [each for each in (self._assignment, render("forgotten")) if each]

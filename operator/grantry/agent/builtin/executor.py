@@ -18,6 +18,11 @@ EDIT_SECONDS = 60
 _CHANGE_NO_FILE = ("read", "grep", "search", "library", "recall", "cancel")
 
 
+def _edit_request(tool: str, **arguments: object) -> Request:
+    """For pod/runner/edit.py."""
+    return Request(kind="edit", stdin=json.dumps({"tool": tool, **arguments}))
+
+
 def _file_command(tool: Model) -> Command:
     match tool:
         case tools.Read():
@@ -71,15 +76,12 @@ class Executor:
                 async with clock.limit():
                     return await lookups.look_up(self._gateway, tool)
             case tools.FetchCode():
-                command, url = (
-                    Command(tool="library", command=tool.name),
-                    self._gateway.url + library.CODE_PATH,
-                )
-                fetch = {"tool": "fetch", "path": f"~/library/{tool.name}", "url": url.format(name=tool.name)}
-                request = Request(kind="edit", stdin=json.dumps(fetch))
+                command = Command(tool="library", command=tool.name)
+                url = self._gateway.url + library.CODE_PATH.format(name=tool.name)
+                request = _edit_request("fetch", path=f"~/library/{tool.name}", url=url)
             case _:
                 command = _file_command(tool)
-                request = Request(kind="edit", stdin=json.dumps({"tool": command.tool, **tool.to_json()}))
+                request = _edit_request(command.tool, **tool.to_json())
         seconds = tool.timeout if isinstance(tool, tools.Timed) else EDIT_SECONDS
         await self._recorder.execute(command, request, clock, seconds=seconds)
         return command

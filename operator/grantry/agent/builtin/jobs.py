@@ -32,7 +32,9 @@ class _Job:
     began: float = field(default_factory=time.monotonic)
     printed_at: float = field(default_factory=time.monotonic)
     quiet_since: float = field(default_factory=time.monotonic)
+    """Its last output or warning."""
     idle_since: float = field(default_factory=time.monotonic)
+    """The same, or when it was last seen to compute."""
     patience: int = 1
     """Doubles with each warning, so that a job that is meant to sit idle costs few turns."""
 
@@ -63,12 +65,12 @@ class Jobs:
         started = self._running[number].started
         return Command(tool="job", job=number, command=started.command, member=started.member)
 
-    async def bury(self) -> None:
+    async def record_lost(self) -> None:
         """Records the end of jobs whose pod died before it could."""
         for number in list(self._running):
-            await self._recorder.append(
-                self._ending(number).model_copy(update={"interruption": "PodStopped"})
-            )
+            ending = self._ending(number)
+            ending.interruption = "PodStopped"
+            await self._recorder.append(ending)
 
     async def start(self, command: Command, clock: Clock) -> None:
         if len(self._running) >= MAX_JOBS:
@@ -146,9 +148,9 @@ class Jobs:
                     continue
                 for number, activity in (await self._activities(WATCH_SECONDS, clock)).items():
                     if job := self._running.get(number):
-                        await self._judge(number, job, activity)
+                        await self._warn_if_stalled(number, job, activity)
 
-    async def _judge(self, number: int, job: _Job, activity: Activity) -> None:
+    async def _warn_if_stalled(self, number: int, job: _Job, activity: Activity) -> None:
         now, cores = time.monotonic(), activity.cpu_cores or 0
         # The GPUs' figure is the whole sandbox's. A job that uses no CPU at all is not feeding them.
         if cores > IDLE_CORES or (cores and activity.gpu_utilization):

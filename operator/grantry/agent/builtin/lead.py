@@ -13,7 +13,7 @@ from grantry.agent.builtin.jobs import Jobs
 from grantry.agent.builtin.model import AgentError, ModelClient, context_tokens
 from grantry.agent.builtin.referee import Referee
 from grantry.agent.builtin.researcher import Researcher, Role, Shared
-from grantry.agent.clock import Clock, paper_seconds
+from grantry.agent.clock import Clock
 from grantry.agent.recorder import Recorder
 from grantry.agent.texts import render
 from grantry.agent.timing import Timing
@@ -22,6 +22,11 @@ from grantry.pod.gateway import Gateway
 from grantry.protocol.brief import Brief
 from grantry.protocol.outcomes import Conclusion
 from grantry.protocol.record import Entry, Reported, Started
+
+
+def paper_seconds(left: float) -> float:
+    """The time that is kept back for the paper."""
+    return min(left / 4, max(120, left / 20), 900)
 
 
 class BuiltinAgent:
@@ -36,11 +41,13 @@ class BuiltinAgent:
     ) -> None:
         self._brief, self._recorder, self._clock = brief, recorder, clock
         self._work = Clock(clock.left() - paper_seconds(clock.left()), clock)
-        self._tasks, self._referee, self._accepted = asyncio.TaskGroup(), Referee(gateway, brief, task), False
-        self._jobs, model = Jobs(recorder, self._tasks), ModelClient(gateway, brief, timing)
+        self._referee, self._accepted = Referee(gateway, brief, task), False
+        self._tasks = asyncio.TaskGroup()  # of the jobs and the members
+        self._jobs = Jobs(recorder, self._tasks)
+        model = ModelClient(gateway, brief, timing)
         shared = Shared(recorder, model, Executor(gateway, brief, recorder, self._jobs), self._jobs)
 
-        @cache
+        @cache  # a hundred members share one copy
         def opening(lead: bool) -> tuple[str, str, list[dict[str, object]]]:
             return (
                 render("system", brief=brief, lead=lead),
@@ -65,10 +72,10 @@ class BuiltinAgent:
             self._lead.add(entry)
 
     async def run(self) -> Conclusion:
-        async for _ in self._recorder.history():
+        async for _ in self._recorder.history():  # the listeners rebuild every context from it
             pass
         await self._recorder.append(Started())
-        await self._jobs.bury()
+        await self._jobs.record_lost()
         try:
             async with self._tasks:
                 self._tasks.create_task(self._jobs.watch(self._work))

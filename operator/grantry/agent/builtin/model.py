@@ -22,8 +22,6 @@ from grantry.protocol.brief import Brief
 from grantry.protocol.record import ToolCall, Turn
 
 CHAT_PATH = "/v1/chat/completions"
-DEFAULT_WINDOW = 128_000
-DEFAULT_ANSWER_TOKENS = 16_384
 GROUP_TOKENS = 15_000_000  # all contexts together, which our container's memory must hold
 TRIES = 3
 OUTAGE_PATIENCE = 300
@@ -42,24 +40,16 @@ class Answer(NamedTuple):
     cut_short: bool
 
 
-def _window(brief: Brief) -> int:
-    return brief.context_window or DEFAULT_WINDOW
-
-
-def _answer_tokens(brief: Brief) -> int:
-    return min(brief.max_output_tokens or DEFAULT_ANSWER_TOKENS, _window(brief) // 4)
-
-
 def context_tokens(brief: Brief) -> int:
     """Where a handoff is due. The window must also hold the turn that passes this, and the notes."""
-    room = (_window(brief) - _answer_tokens(brief)) * 4 // 5
+    room = (brief.window_tokens - brief.answer_tokens) * 4 // 5
     return min(brief.agent.handoff_tokens, room, GROUP_TOKENS // (brief.agent.group_size + 1))
 
 
 class ModelClient:
     def __init__(self, gateway: Gateway, brief: Brief, timing: Timing) -> None:
         self._gateway, self._brief, self._timing = gateway, brief, timing
-        self.budget = Budget(gateway, brief, _answer_tokens(brief))
+        self.budget = Budget(gateway, brief)
 
     async def ask(
         self,

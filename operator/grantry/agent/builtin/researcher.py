@@ -49,7 +49,8 @@ class Role:
 class Researcher:
     def __init__(self, name: str | None, conversation: Conversation, shared: Shared) -> None:
         self.name, self.conversation, self._shared = name, conversation, shared
-        self._woken, self._warned = asyncio.Event(), False
+        self._woken = asyncio.Event()
+        self._warned = False  # of a stall, since its last prompt
         self._notes = ""
 
     def add(self, entry: Entry) -> None:
