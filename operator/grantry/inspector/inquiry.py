@@ -14,7 +14,7 @@ from grantry.inspector.tools import PAGE_CHARACTERS, TOOLS, Audit, look_up
 from grantry.llm.completions import as_text, read_completion
 from grantry.llm.prompts import as_data
 from grantry.llm.structured import CHAT_PATH, ask
-from grantry.protocol.faults import describe
+from grantry.llm.tools import BadCallError, definitions, parse
 from grantry.protocol.outcomes import Violation
 
 MAX_TURNS = 12
@@ -27,17 +27,6 @@ LOOKING_SHARE = 0.6  # of the money and the time: the rest is kept for the repor
 _INSTRUCTION_TOKENS = 2000
 _CHARACTERS_PER_TOKEN = 2  # logs and JSON are dense
 _TOO_LARGE = (400, 402, 413)  # for the model's window, or for the money
-
-
-def _definitions() -> list[dict[str, object]]:
-    schemas = {name: tool.model_json_schema() for name, tool in TOOLS.items()}
-    return [
-        {
-            "type": "function",
-            "function": {"name": name, "description": each.pop("description"), "parameters": each},
-        }
-        for name, each in schemas.items()
-    ]
 
 
 class Inquiry:
@@ -70,7 +59,7 @@ class Inquiry:
         request = {
             "model": self._brief.model,
             "messages": messages,
-            "tools": _definitions(),
+            "tools": definitions(TOOLS),
             "max_completion_tokens": self._tokens,
         }
         for _ in range(MAX_TURNS):
@@ -97,12 +86,10 @@ class Inquiry:
         return None
 
     async def _use(self, name: str, arguments: str) -> Any:
-        if name not in TOOLS:
-            return {"error": f"the tools are {', '.join(TOOLS)}"}
         try:
-            asked = TOOLS[name].model_validate_json(arguments or "{}")
-        except ValidationError as error:
-            return {"error": describe(error)}
+            asked = parse(name, arguments, TOOLS)
+        except BadCallError as error:
+            return {"error": str(error)}
         if isinstance(asked, Audit):
             return asked
         result = digest.fit(await look_up(self._sources, asked), 2 * PAGE_CHARACTERS)

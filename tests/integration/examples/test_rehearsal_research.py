@@ -8,6 +8,7 @@ from examples.measure import grade, unpack
 from grantry.agent.builtin import tools
 from grantry.agent.builtin.conversation import Conversation
 from grantry.llm.prompts import as_data
+from grantry.llm.tools import definitions, parse
 from grantry.protocol.brief import brief_for
 from grantry.protocol.record import Command, Entry, ToolCall, Turn
 from grantry.scoring.prose import unbacked
@@ -37,14 +38,14 @@ def carry_out(tool, workspace):
 async def research(client, workspace, title, model="rehearsal", interrupted=()):
     """The paper, if one is written within 15 turns, and each command's output by entry."""
     offer = tools.offered(brief_for(snapshot(), plan(), None, ""), lead=True)
-    conversation, outputs = Conversation("", as_data({"title": title}), tools.definitions(offer), 100_000), {}
+    conversation, outputs = Conversation("", as_data({"title": title}), definitions(offer), 100_000), {}
     for number in range(2, 32, 2):
         completion = await client.chat.completions.create(
             model=model, messages=conversation.messages(""), tools=conversation.tools
         )
         (asked,) = completion.choices[0].message.tool_calls
         call = ToolCall(id=asked.id, name=asked.function.name, arguments=asked.function.arguments)
-        tool = tools.parse(call, offer)
+        tool = parse(call.name, call.arguments, offer)
         if isinstance(tool, tools.Finish):
             return tool, outputs
         ending = {"interruption": "PodStopped"} if number in interrupted else carry_out(tool, workspace)

@@ -11,6 +11,7 @@ from grantry.agent.builtin.model import AgentError
 from grantry.agent.builtin.researcher import Researcher, Role, Shared
 from grantry.agent.clock import Clock
 from grantry.api.fields import Model
+from grantry.llm.tools import BadCallError
 from grantry.protocol.brief import Brief
 from grantry.protocol.record import Assigned, Command, Entry, Reported, Started
 
@@ -65,7 +66,7 @@ class Group:
         async def report(tool: Model, call_id: str) -> bool:
             assert isinstance(tool, tools.Report)
             if running := jobs.of(name):
-                raise tools.BadCallError(f"job {running[0]} is still running: wait for it, or cancel it")
+                raise BadCallError(f"job {running[0]} is still running: wait for it, or cancel it")
             await recorder.append(Reported(member=name, call_id=call_id, text=tool.report))
             return True
 
@@ -86,10 +87,10 @@ class Group:
     async def delegate(self, tool: tools.Delegate, call_id: str) -> None:
         names, size = [each.member for each in tool.assignments], self._brief.agent.group_size
         if busy := [name for name in names if name in self._shifts or names.count(name) > 1]:
-            raise tools.BadCallError(f"{busy[0]} can have only one assignment at a time")
+            raise BadCallError(f"{busy[0]} can have only one assignment at a time")
         if len(self._members.keys() | names) > size:
             known = ", ".join(self._members) or "none yet"
-            raise tools.BadCallError(f"the group may have {size} members in all, and has: {known}")
+            raise BadCallError(f"the group may have {size} members in all, and has: {known}")
         for each in tool.assignments:
             await self._shared.recorder.append(Assigned(**dict(each)))
         await self._answer(Command(tool="delegate", command=" ".join(names)), call_id)
@@ -97,7 +98,7 @@ class Group:
 
     async def dismiss(self, tool: tools.Dismiss, call_id: str) -> None:
         if not (shift := self._shifts.get(tool.member)):
-            raise tools.BadCallError(f"{tool.member} is not at work")
+            raise BadCallError(f"{tool.member} is not at work")
         shift.clock.stop()
         async with self._clock.limit():
             await shift.reported.wait()

@@ -5,11 +5,11 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from grantry.agent.builtin.tools import BadCallError
 from grantry.agent.clock import Clock
 from grantry.agent.recorder import Recorder
 from grantry.agent.sandbox import Exit, Request
 from grantry.agent.texts import render
+from grantry.llm.tools import BadCallError
 from grantry.pod.runner.capture import Capture
 from grantry.protocol.record import Activity, Command, Entry, Note
 

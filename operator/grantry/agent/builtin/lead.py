@@ -18,6 +18,7 @@ from grantry.agent.recorder import Recorder
 from grantry.agent.texts import render
 from grantry.agent.timing import Timing
 from grantry.api.fields import Model
+from grantry.llm.tools import BadCallError, definitions
 from grantry.pod.gateway import Gateway
 from grantry.protocol.brief import Brief
 from grantry.protocol.outcomes import Conclusion
@@ -52,7 +53,7 @@ class BuiltinAgent:
             return (
                 render("system", brief=brief, lead=lead),
                 task,
-                tools.definitions(tools.offered(brief, lead=lead)),
+                definitions(tools.offered(brief, lead=lead)),
             )
 
         def conversation(lead: bool = False) -> Conversation:
@@ -105,7 +106,7 @@ class BuiltinAgent:
 
     async def _write_up(self, reason: str) -> None:
         role = Role({"finish": tools.Finish}, self._handle, keep=lambda: 0, is_last=True)
-        self._lead.conversation.offer(tools.definitions(role.offer))
+        self._lead.conversation.offer(definitions(role.offer))
         await self._lead.tell(render("write_up", reason=reason))
         with suppress(TimeoutError, OutOfCreditError, AgentError):
             await self._lead.work(role, self._clock)
@@ -122,6 +123,6 @@ class BuiltinAgent:
                 if busy := [*(f"job {number}" for number in self._jobs.of(None)), *self._group.at_work()]:
                     faults.append(f"Wait for these, or stop them: {', '.join(busy)}.")
                 if faults:
-                    raise tools.BadCallError("\n".join(faults))
+                    raise BadCallError("\n".join(faults))
                 self._accepted = True
         return self._accepted

@@ -4,6 +4,7 @@ from urllib.parse import urlencode
 
 from grantry.agent.builtin import tools
 from grantry.agent.papers import article
+from grantry.llm.tools import BadCallError
 from grantry.pod.gateway import Gateway, RefusedError
 from grantry.protocol import library
 from grantry.protocol.record import RECORD_PATH, Command, Entry, RecordPage, Reported
@@ -51,5 +52,5 @@ async def recall(gateway: Gateway, number: int) -> Command:
         case [Entry(event=Reported(text=text))]:
             command.output = command.input = text  # a model typed it, so it is no evidence
         case _:
-            raise tools.BadCallError(f"entry {number} is neither a command nor a report")
+            raise BadCallError(f"entry {number} is neither a command nor a report")
     return command

@@ -17,6 +17,7 @@ from grantry.agent.clock import Clock
 from grantry.agent.recorder import Recorder
 from grantry.agent.texts import render
 from grantry.api.fields import Model
+from grantry.llm.tools import BadCallError, parse
 from grantry.protocol.record import Command, Entry, Handoff, Note, Reported, ToolCall
 
 MAX_IDLE_TURNS = 5  # in a row, with no call that could be run
@@ -81,7 +82,7 @@ class Researcher:
                     if await self._use(call, role, clock):
                         return
                     idle = 0
-                except tools.BadCallError as error:
+                except BadCallError as error:
                     await self.tell(render("refused", problem=str(error).splitlines()), call.id)
             if not turn.calls:
                 await self.tell(render("nudge", cut_short=cut_short))
@@ -115,7 +116,7 @@ class Researcher:
         await self._shared.recorder.append(handoff)
 
     async def _use(self, call: ToolCall, role: Role, clock: Clock) -> bool:
-        tool = tools.parse(call, role.offer)
+        tool = parse(call.name, call.arguments, role.offer)
         if isinstance(tool, tools.Finish | tools.Report):
             return await role.handle(tool, call.id)
         if not clock.left():

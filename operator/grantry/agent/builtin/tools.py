@@ -1,15 +1,13 @@
 """The built-in agent's tools. Their docstrings are what the model reads about them."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from pydantic import Field, ValidationError
-from pydantic.json_schema import GenerateJsonSchema
+from pydantic import Field
 
 from grantry.api.fields import Model, Name, ShortName, Text
 from grantry.protocol.brief import Brief
-from grantry.protocol.faults import describe
 from grantry.protocol.outcomes import Paper
-from grantry.protocol.record import Stage, ToolCall
+from grantry.protocol.record import Stage
 from grantry.protocol.search import PagedQuery, Query, SearchKind
 
 
@@ -166,10 +164,6 @@ class Report(Model):
 type Offer = dict[str, type[Model]]
 
 
-class BadCallError(Exception):
-    """The call was not run. The model is told why."""
-
-
 def offered(brief: Brief, *, lead: bool) -> Offer:
     jobs, group = brief.agent.background_jobs, lead and brief.agent.group_size > 0
     files: Offer = {"read": Read, "grep": Grep, "write": Write, "replace": Replace, "patch": Patch}
@@ -185,36 +179,3 @@ def offered(brief: Brief, *, lead: bool) -> Offer:
         (True, {"finish": Finish if lead else Report}),
     ]
     return {name: tool for wanted, tools in sets if wanted for name, tool in tools.items()}
-
-
-class _Terse(GenerateJsonSchema):
-    """Every prompt pays for the definitions. Long string bounds also break servers that compile grammars."""
-
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
-    def str_schema(self, schema: Any) -> dict[str, Any]:
-        return {"type": "string"}
-
-    def generate_inner(self, schema: Any) -> dict[str, Any]:
-        return {key: value for key, value in super().generate_inner(schema).items() if key[:2] != "x-"}
-
-
-def definitions(offer: Offer) -> list[dict[str, Any]]:
-    def function(name: str, schema: dict[str, Any]) -> dict[str, Any]:
-        del schema["title"]
-        return {"name": name, "description": schema.pop("description"), "parameters": schema}
-
-    return [
-        {"type": "function", "function": function(name, tool.model_json_schema(schema_generator=_Terse))}
-        for name, tool in offer.items()
-    ]
-
-
-def parse(call: ToolCall, offer: Offer) -> Model:
-    if call.name not in offer:
-        raise BadCallError(f"there is no such tool; the tools are {', '.join(offer)}")
-    try:
-        return offer[call.name].model_validate_json(call.arguments.strip() or "{}")
-    except ValidationError as error:
-        raise BadCallError(describe(error)) from None
