@@ -12,7 +12,7 @@ from grantry.kube.wire import ApiError
 from grantry.protocol.library import Inventory, KeptFiles, LeftOut
 from grantry.protocol.outcomes import Grading, Inspection, Violation
 from grantry.protocol.record import Assigned, Command, Entry, FileChange, Reported, Started, Turn
-from grantry.store import checks, ledger, library, records, runs
+from grantry.store import checks, dossiers, ledger, library, records, runs
 from tests.support.archives import archive
 from tests.support.city import resource
 from tests.support.library import Town
@@ -136,6 +136,16 @@ async def test_following_gives_everything_once_through_an_outage_and_an_expired_
     said = [each["answer"]["text"] for each in told if each["kind"] == "ModelCall"]
     assert sorted(said) == ["at 10", "at 20", "at 30", "at 40", "at 50"]
     assert sorted(each["kind"] for each in told[-3:]) == ["Conclusion", "Grading", "Inspection"]
+
+
+async def test_a_transcripts_pages_grow_with_it_so_that_there_are_never_many(pool, work, monkeypatch):
+    monkeypatch.setattr("grantry.store.records.PAGE_BYTES", 1)
+    lengths = []
+    for seconds in (range(10), range(10, 100)):
+        for second in seconds:
+            await work.call(second, f"{second:1000}")
+        lengths.append(len(await dossiers.calls(pool, work.run, 0)))
+    assert lengths == [2, 18]
 
 
 async def test_a_run_that_has_not_started_or_is_misspelt_says_so(plugin):

@@ -5,10 +5,12 @@ from contextlib import suppress
 from typing import Any
 
 import yaml
+from pydantic import ValidationError
 
 from grantry.api.review import Rescore, ReviewOverride
 from grantry.cli.documents import documents_in
 from grantry.cli.errors import PluginError
+from grantry.protocol.faults import describe
 
 _FENCED = re.compile(r"^ {0,3}```[^\n]*\n(.*?)^ {0,3}```", re.MULTILINE | re.DOTALL)
 MAX_FILE = 2**20
@@ -35,8 +37,11 @@ def panel_in_file(name: str, data: bytes) -> Rescore:
         raise PluginError(f"{name} is not YAML: {error}") from None
     if len(reviews) != 1:
         raise PluginError(f"{name} has {len(reviews)} lists of `judges`, and needs one.")
-    review = ReviewOverride.model_validate(reviews[0], extra="forbid")
-    return Rescore.model_validate(review.model_dump(include=_TRIED))
+    try:
+        review = ReviewOverride.model_validate(reviews[0], extra="forbid")
+        return Rescore.model_validate(review.model_dump(include=_TRIED))
+    except ValidationError as error:
+        raise PluginError(f"{name} is not a valid panel: {describe(error)}") from None
 
 
 def panel_in_paper(name: str, body: str) -> Rescore:
