@@ -4,6 +4,7 @@ import json
 import re
 import time
 
+from grantry.manifests.names import CALL
 from hack.cluster import chart
 from tests.faults import checks
 from tests.faults.campaign import require
@@ -38,6 +39,8 @@ def _patched(kube, saved, change, *flags):
 def restore_backup(campaign):
     """The backup is of the last moment, so that nothing at all may be missing afterwards."""
     kube, database = campaign.kube, campaign.database
+    for call in campaign.held_calls():  # restored while still Open, it would wait 5 minutes for its Labs
+        kube.wait("call", call, "Reviewing")
     _stop_controller(campaign)
     saved = kube.kubectl("get", "grantry", "--output=json")
     database.shut_out_servers()
@@ -120,8 +123,20 @@ def _move_on(campaign):
     )
 
 
+def _delete_lost(campaign):
+    """As the mayor is told to, with the calls and grants that the ledger lacks."""
+    lost = {each.name for each in campaign.loss.books.accounts if each.kind == "grant"}
+    grants = [each["metadata"] for each in campaign.look("Grant") if each["metadata"]["name"] in lost]
+    stalled = (each for each in campaign.living("Call") if condition(each, "Stalled").get("status") == "True")
+    calls = {each["metadata"]["name"] for each in stalled} | {
+        each.get("labels", {}).get(CALL) for each in grants
+    }
+    names = [f"grant/{each['name']}" for each in grants] + [f"call/{each}" for each in calls if each]
+    campaign.kube.kubectl("delete", *names, "--ignore-not-found", "--wait=false")
+
+
 def older_database_acknowledged(campaign):
-    """The admin keeps it, with the figure that the City gives. The mayor deletes the calls that say so."""
+    """The admin keeps it, with the figure that the City gives."""
     kube = campaign.kube
     _await_deletions(campaign)
     take_older_backup(campaign)
@@ -131,7 +146,5 @@ def older_database_acknowledged(campaign):
     (figure,) = re.findall(r" to (\d+\.\d{6})", message(kube.get("city", CITY)))
     with chart.overridden({"acknowledgedSpending": {f"{kube.namespace}/{CITY}": float(figure)}}):
         kube.wait("city", CITY, "Active")
-    for call in campaign.look("Call"):
-        if condition(call, "Ready").get("reason") in ("AwardLost", "Forgotten"):
-            kube.delete("call", call["metadata"]["name"], wait=False)
+    _delete_lost(campaign)
     return f"${figure} behind"
