@@ -22,34 +22,31 @@ from grantry.controller.reviewing import review_proposals
 from grantry.controller.snapshots import describe_work, with_files
 from grantry.controller.world import World, key_of
 from grantry.kube.client import in_batches, kind_of
-from grantry.lifecycle.calls import TOO_LATE, deliberation_budget, invitees
+from grantry.lifecycle.calls import NOT_OPEN, TOO_LATE, deliberation_budget, invitees
 from grantry.lifecycle.conditions import Readiness, listing
 from grantry.manifests import resources
 from grantry.money.accounts import Account
 from grantry.money.amounts import micros, printed
 from grantry.protocol.plans import Snapshot
-from grantry.society.decisions import Decision, as_funded
+from grantry.society.decisions import as_funded
 from grantry.store import calls, grants, ledger, library, publishing
 
 # A pass reads every answer, so a call that is only following its work rests in proportion to its size.
 _REST_FOR_EACH_INVITED = 0.005
-_NOT_OPEN = Decision(phase="Submitted", reason="CallPending", message="The call has not opened yet.")
 
 
-def _work(world: World, call: Call) -> tuple[City, int, Snapshot]:
+def _requirements(world: World, call: Call) -> tuple[City, int, Snapshot]:
+    """The city, its account and the work on offer. Raises `Blocked` while anything is missing."""
     spec = call.spec
     city, government = require_city(world, call.namespace, spec.city)
     require_models(world, [*dict(city.spec.models).values(), *filter(None, [spec.agent.model])])
-    return (
-        city,
-        government.city_id,
-        describe_work(world, call.namespace, city, spec.task, spec.environment, spec.brief),
-    )
+    snapshot = describe_work(world, call.namespace, city, spec.task, spec.environment, spec.brief)
+    return city, government.city_id, snapshot
 
 
 async def _open(world: World, call: Call) -> None:
     spec = call.spec
-    _, city_id, snapshot = _work(world, call)
+    _, city_id, snapshot = _requirements(world, call)
     labs = world.cache.labs.under(call.namespace, spec.city)
     if missing := sorted(set(spec.labs or []) - {lab.name for lab in labs}):
         raise Blocked("LabNotFound", f"The City {spec.city} has no Lab {listing(missing)}.")
@@ -85,6 +82,16 @@ async def _await_restore(world: World, call: Call, account: Account, record: cal
     await calls.adopt(world.db, account.id, call.metadata.uid)
 
 
+async def _deliberation_purse(world: World, call: Call, account: Account) -> Account:
+    """At the size that the call's spec now asks for."""
+    purse = (await ledger.purses(world.db, account.id))[calls.DELIBERATION]
+    if (wanted := min(deliberation_budget(call.spec), account.limit)) == purse.limit:
+        return purse
+    async with funding.drawing(world, account.city_id, "deliberationBudget cannot rise") as db:
+        await ledger.resize_purse(db, purse.id, wanted)
+        return await ledger.get(db, purse.id)
+
+
 async def _hear(
     world: World,
     call: Call,
@@ -93,6 +100,7 @@ async def _hear(
     asking: set[str],
     progress: Progress,
 ) -> Readiness | None:
+    """Before the award: takes the next step. None if that has moved the call on to another."""
     closed = record.invited is not None
     invited = invitees(call.spec, world.cache.labs.under(call.namespace, call.spec.city))
     progress.invited = list(invited) if record.invited is None else record.invited
@@ -101,14 +109,10 @@ async def _hear(
     if not invited and not closed:
         raise Blocked("LabNotFound", f"The City {call.spec.city} has no Lab that this call invites.")
 
-    city, _, snapshot = _work(world, call)
+    city, _, snapshot = _requirements(world, call)
     if account.state != "Open":
         raise Blocked("Suspended", funding.why_suspended(world, call.namespace, call.spec.city))
-    purse = (await ledger.purses(world.db, account.id))[calls.DELIBERATION]
-    if (wanted := min(deliberation_budget(call.spec), account.limit)) != purse.limit:
-        async with funding.drawing(world, account.city_id, "deliberationBudget cannot rise") as db:
-            await ledger.resize_purse(db, purse.id, wanted)
-            purse = await ledger.get(db, purse.id)
+    purse = await _deliberation_purse(world, call, account)
     answers = {name: (each.applicant.lab, each.answer) for name, each in submissions.items()}
     bad_citations = await library.check_citations(world.db, account.city_id, answers)
     hearing = Hearing(
@@ -195,6 +199,29 @@ async def _delete(world: World, call: Call) -> None:
     await set_finalizer(world, call, present=False)
 
 
+async def _report(world: World, call: Call, progress: Progress, readiness: Readiness) -> None:
+    """Makes the Proposals that are missing, and writes their statuses and the call's."""
+    key, record = key_of(call), progress.record
+    asking = world.deliberator.is_asking_for(key) and not (record and record.awarded_at)
+
+    def meanwhile[T](chores: Iterable[T]) -> Iterable[T]:
+        """The last answer brings another pass, whose next step must not wait for these."""
+        return takewhile(lambda _: not asking or world.deliberator.is_asking_for(key), chores)
+
+    if record and record.unpublished and record.uid == call.metadata.uid:
+        await world.deliberator.started()
+        await proposals.publish(world, call, record, meanwhile(record.unpublished))
+    status = await call_status(world, call, progress)
+    otherwise = TOO_LATE if status.awarded_at else NOT_OPEN if status.phase == "Pending" else None
+    news = proposals.news(world, call, progress.decisions, otherwise, asking=asking)
+    # The grants are at work already, so word of an award does not wait for every rejection.
+    first = proposals.HANDFUL if status.phase == "Awarded" else len(news)
+    await proposals.show(world, meanwhile(news[:first]))
+    errands = await hindsight.pursue(world, call, record, status.phase)
+    await report(world, call, status.model_copy(update=errands), readiness)
+    await proposals.show(world, news[first:])
+
+
 async def reconcile(world: World, key: Key) -> None:
     if not (call := world.cache.calls.get(key.namespace, key.name)):
         return
@@ -215,22 +242,5 @@ async def reconcile(world: World, key: Key) -> None:
     except Blocked as blocked:
         funding.leave_line(world, call, blocked)
         readiness = explain(world, call, blocked)
-    asking = world.deliberator.is_asking_for(key) and not (progress.record and progress.record.awarded_at)
-
-    def meanwhile[T](chores: Iterable[T]) -> Iterable[T]:
-        """The last answer brings another pass, whose next step must not wait for these."""
-        return takewhile(lambda _: not asking or world.deliberator.is_asking_for(key), chores)
-
-    if (record := progress.record) and record.unpublished and record.uid == call.metadata.uid:
-        await world.deliberator.started()
-        await proposals.publish(world, call, record, meanwhile(record.unpublished))
-    status = await call_status(world, call, progress)
-    otherwise = TOO_LATE if status.awarded_at else _NOT_OPEN if status.phase == "Pending" else None
-    news = proposals.news(world, call, progress.decisions, otherwise, asking=asking)
-    # The grants are at work already, so word of an award does not wait for every rejection.
-    first = proposals.HANDFUL if status.phase == "Awarded" else len(news)
-    await proposals.show(world, meanwhile(news[:first]))
-    errands = await hindsight.pursue(world, call, progress.record, status.phase)
-    await report(world, call, status.model_copy(update=errands), readiness)
-    await proposals.show(world, news[first:])
+    await _report(world, call, progress, readiness)
     world.rests_until[key] = time.monotonic() + len(progress.invited) * _REST_FOR_EACH_INVITED

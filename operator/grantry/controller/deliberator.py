@@ -31,7 +31,7 @@ type Saver = Callable[[], Awaitable[None]]
 class Question:
     id: str
     model: str
-    ask: Callable[[openai.AsyncOpenAI], Awaitable[Saver]]
+    ask: Callable[[openai.AsyncOpenAI], Awaitable[Saver]]  # asks the model, and gives what saves its answer
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,8 @@ class Outage:
 
 @dataclass
 class _Sitting:
+    """The questions that one account pays for."""
+
     tasks: dict[str, asyncio.Task[None]] = field(default_factory=dict)
     clients: dict[str, openai.AsyncOpenAI] = field(default_factory=dict)  # by model, each with its token
     outage: Outage | None = None
@@ -132,10 +134,11 @@ class Deliberator:
             pass
 
     def forget_tokens(self, account_id: int) -> None:
-        """Closing an account ends them."""
+        """For an account that is about to close, which ends its tokens."""
         self._sittings.get(account_id, _Sitting()).clients.clear()
 
     def dismiss(self, account_id: int) -> None:
+        """Cancels an account's questions."""
         for task in self._sittings.pop(account_id, _Sitting()).tasks.values():
             task.cancel()
 

@@ -54,6 +54,7 @@ class Hearing:
 
     @cached_property
     def standings(self) -> dict[str, Decision]:
+        """How far each answer has come, by its Proposal's name."""
         record = self.record
 
         def review_by(submission: Submission, judge: Judge) -> JudgeReview | None:
@@ -89,6 +90,7 @@ class Hearing:
         return self.review.reputation == "Visible" and judge.name != TRIAGE
 
     def bad_answer(self, question: str) -> str | None:
+        """What was wrong with the model's answer, unless an edit has since called for asking again."""
         return self.record.bad_answers.get((question, self._payer.stamp))
 
     async def put(self, questions: list[Question]) -> None:

@@ -40,11 +40,9 @@ def _headline(status: Status) -> tuple[str | None, str | None]:
 
 def _is_news(resource: Resource, status: Status) -> bool:
     """Labs that are in order from the first, and Proposals, come in thousands and would drown the rest."""
-    if isinstance(resource, Proposal) or (
-        isinstance(resource, Lab) and not resource.ready and _headline(status)[0]
-    ):
-        return False
-    return _headline(status) != _headline(resource.status)
+    phase, _ = headline = _headline(status)
+    new_and_active = isinstance(resource, Lab) and not resource.ready and phase == "Active"
+    return not (new_and_active or isinstance(resource, Proposal)) and headline != _headline(resource.status)
 
 
 async def report(world: World, resource: Resource, status: Status, readiness: Readiness) -> None:

@@ -1,6 +1,7 @@
 """Which reconciles a change calls for. A reconciler wakes its own children once it has acted."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from grantry.api.call import Call
@@ -55,12 +56,8 @@ def _parents(world: World, resource: Resource) -> list[Key]:
         case City() if namespace in world.settings.tenants:
             return [key_of(each) for each in cache.cities.under(namespace) if each.name != resource.name]
         case Call():
-            outcomes = (
-                [Key(city_errands.MEMORY, namespace, resource.spec.city)]
-                if resource.status.awarded_at
-                else []
-            )
-            return [Key(City.plural, namespace, resource.spec.city), *outcomes]
+            kinds = [City.plural, city_errands.MEMORY] if resource.status.awarded_at else [City.plural]
+            return [Key(kind, namespace, resource.spec.city) for kind in kinds]
         case Grant():
             proposal = cache.proposals.get(namespace, resource.spec.proposal or "")
             call = proposal.spec.call if proposal else resource.metadata.labels.get(names.CALL)
@@ -77,8 +74,6 @@ def _readers(world: World, resource: Resource) -> list[Key]:
     """Those that depend on this one's spec, or on its being there."""
     cache, namespace = world.cache, resource.namespace
     match resource:
-        case City():
-            return [key_of(lab) for lab in cache.labs.under(namespace, resource.name)]
         case Lab():
             return _unfinished(cache.calls.under(namespace, resource.spec.city))
         case ResearchTask():
@@ -95,64 +90,73 @@ def _readers(world: World, resource: Resource) -> list[Key]:
     return []
 
 
-def _labelled(table: Table[Any], labels: dict[str, str], label: str) -> Resource | None:
+def _wake_labelled(world: World, table: Table[Any], labels: dict[str, str], label: str) -> None:
+    """Wakes the object that a label names. Only a name too long for a label needs the search."""
     home, value = labels.get(names.HOME, ""), labels.get(label, "")
-    found: Resource | None = table.get(home, value)
-    if found:
-        return found
-    # Only a name too long for a label needs the search.
-    return next((each for each in table if each.namespace == home and names.fitted(each.name) == value), None)
+    if found := table.get(home, value) or next(
+        (each for each in table if each.namespace == home and names.fitted(each.name) == value), None
+    ):
+        world.queue.add(key_of(found))
+
+
+def _resource_changed(world: World, old: Resource | None, new: Resource | None) -> None:
+    edited = _edition(old) != _edition(new)
+    if not edited and _only_moved_on(old, new):
+        return
+    for resource in filter(None, (old, new) if edited else (new,)):
+        keys = [key_of(resource), *_readers(world, resource)] if edited else []
+        for key in keys + _parents(world, resource):
+            world.queue.add(key)
+        if not old or not new or old.metadata.uid != new.metadata.uid:
+            world.forget(key_of(resource))
+
+
+def _city_changed(world: World, brakes: Queue, old: City | None, new: City | None) -> None:
+    _resource_changed(world, old, new)
+    if _edition(old) == _edition(new) or not (city := new or old):
+        return
+    for pod in world.cache.pods:
+        if not pod.terminal and pod.labels.get(names.HOME) == city.namespace:
+            brakes.add(Key(PODS.plural, pod.namespace, pod.name))
+    # Its labs may be thousands, and their statuses depend on nothing else of it.
+    if not (old and new) or old.spec.reward_negative_results != new.spec.reward_negative_results:
+        for lab in world.cache.labs.under(city.namespace, city.name):
+            world.queue.add(key_of(lab))
+
+
+def _pod_changed(world: World, brakes: Queue, old: PodView | None, new: PodView | None) -> None:
+    if old and new and old.progress == new.progress:
+        return
+    if new:
+        brakes.add(key := Key(PODS.plural, new.namespace, new.name))
+        world.queue.add(key)
+    elif old and not old.terminal:
+        _wake_labelled(world, world.cache.runs, old.labels, names.RUN)
+
+
+def _namespace_changed(world: World, old: Json | None, new: Json | None) -> None:
+    _wake_labelled(world, world.cache.grants, (new or old or {})["metadata"]["labels"], names.GRANT)
+
+
+def _quota_changed(world: World, old: Json | None, new: Json | None) -> None:
+    for key in world.awaiting_quota.pop((new or old or {})["metadata"]["namespace"], ()):
+        world.queue.add(key)
+    if not old or not new or old["spec"] != new["spec"]:
+        _namespace_changed(world, old, new)
 
 
 def connect(world: World, brakes: Queue) -> list[Key]:
     """Treats what the cache holds as new, but for the settled objects, which it returns newest last."""
     cache = world.cache
+    for table in cache.tables.values():
+        table.on_change = partial(_resource_changed, world)
+    cache.cities.on_change = partial(_city_changed, world, brakes)
+    cache.pods.on_change = partial(_pod_changed, world, brakes)
+    cache.quotas.on_change = partial(_quota_changed, world)
+    cache.namespaces.on_change = partial(_namespace_changed, world)
 
-    def wake(table: Table[Any], labels: dict[str, str], label: str) -> None:
-        if found := _labelled(table, labels, label):
-            world.queue.add(key_of(found))
-
-    def resource_changed(old: Resource | None, new: Resource | None) -> None:
-        edited = _edition(old) != _edition(new)
-        if not edited and _only_moved_on(old, new):
-            return
-        for resource in filter(None, (old, new) if edited else (new,)):
-            keys = [key_of(resource), *_readers(world, resource)] if edited else []
-            for key in keys + _parents(world, resource):
-                world.queue.add(key)
-            if not old or not new or old.metadata.uid != new.metadata.uid:
-                world.forget(key_of(resource))
-        if edited and isinstance(city := new or old, City):
-            for pod in cache.pods:
-                if not pod.terminal and pod.labels.get(names.HOME) == city.namespace:
-                    brakes.add(Key(PODS.plural, pod.namespace, pod.name))
-
-    def pod_changed(old: PodView | None, new: PodView | None) -> None:
-        if old and new and old.progress == new.progress:
-            return
-        if new:
-            brakes.add(key := Key(PODS.plural, new.namespace, new.name))
-            world.queue.add(key)
-        elif old and not old.terminal:
-            wake(cache.runs, old.labels, names.RUN)
-
-    def namespace_changed(old: Json | None, new: Json | None) -> None:
-        wake(cache.grants, (new or old or {})["metadata"]["labels"], names.GRANT)
-
-    def quota_changed(old: Json | None, new: Json | None) -> None:
-        for key in world.awaiting_quota.pop((new or old or {})["metadata"]["namespace"], ()):
-            world.queue.add(key)
-        if not old or not new or old["spec"] != new["spec"]:
-            namespace_changed(old, new)
-
-    handlers: dict[str, Callable[[Any, Any], None]] = {
-        "pods": pod_changed,
-        "resourcequotas": quota_changed,
-        "namespaces": namespace_changed,
-    }
     settled: list[Resource] = []
-    for plural, table in cache.tables.items():
-        table.on_change = handlers.get(plural, resource_changed)
+    for table in cache.tables.values():
         if table in (cache.namespaces, cache.quotas):
             continue  # they would wake every grant that has kept its workspace
         for found in table:

@@ -20,6 +20,8 @@ class _Entry[T](NamedTuple):
 
 
 class Table[T]:
+    """Objects by name and by their `parent`'s name. It holds only those that match `labels`."""
+
     def __init__(
         self,
         kind: Kind,
@@ -33,8 +35,10 @@ class Table[T]:
         self._families: dict[tuple[str, str], dict[str, T]] = defaultdict(dict)
         # A slow answer must not bring back what the watch saw deleted. Each list forgets the older half.
         self._deleted: tuple[set[str], set[str]] = set(), set()
-        self._heard = self._listed = self._spared = 0
-        self.deaf = False
+        self._heard = 0  # the newest version that the watch has delivered
+        self._listed = 0  # the newest that the last list held
+        self._lists_skipped = 0
+        self.deaf = False  # whether the watch has gone silent
 
     def get(self, namespace: str, name: str) -> T | None:
         entry = self._entries.get((namespace, name))
@@ -74,6 +78,7 @@ class Table[T]:
             log.error("%s %s/%s does not fit this release's CRDs: %s", self.kind.plural, *key, error)
 
     def hear(self, event: str | None, raw: Json) -> None:
+        """Takes an event of the watch."""
         self._heard = max(self._heard, int(raw["metadata"]["resourceVersion"]))
         if event != "DELETED":
             self.put(raw)
@@ -84,15 +89,15 @@ class Table[T]:
 
     async def needs_relisting(self, kube: Kube) -> bool:
         """A table of N pages is listed at every Nth asking, or sooner if the server counts it otherwise."""
-        self._spared += 1
-        if self.deaf or self._spared * PAGE >= len(self._entries):
+        self._lists_skipped += 1
+        if self.deaf or self._lists_skipped * PAGE >= len(self._entries):
             return True
         return not self.labels and await kube.count(self.kind) != len(self._entries)
 
     async def relist(self, kube: Kube) -> None:
         """Catches what the watch missed, deletions above all, and notices a watch that has gone silent."""
         present, newest, as_of = set(), 0, 0
-        self._deleted, self._spared = (set(), self._deleted[0]), 0
+        self._deleted, self._lists_skipped = (set(), self._deleted[0]), 0
         async for page in kube.pages(self.kind, labels=self.labels):
             as_of = int(page["metadata"]["resourceVersion"])
             for raw in page["items"]:

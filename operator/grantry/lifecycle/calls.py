@@ -55,6 +55,7 @@ def refusal(reason: str, message: str, *, final: bool, cost: int | None = None) 
     return Decision(phase="Rejected" if final else "Submitted", reason=reason, message=message, cost=cost)
 
 
+NOT_OPEN = refusal("CallPending", "The call has not opened yet.", final=False)
 TOO_LATE = refusal("TooLate", "The call had stopped taking answers.", final=True)
 
 

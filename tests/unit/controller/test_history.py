@@ -64,3 +64,17 @@ async def test_a_large_kind_is_listed_seldom_unless_a_deletion_was_missed(missed
         table.put(run(f"run-{number}"))
     kube = SimpleNamespace(count=lambda _: asyncio.sleep(0, 3 * PAGE - missed))
     assert [await table.needs_relisting(kube) for _ in due] == due
+
+
+@pytest.mark.parametrize(("edit", "wakes"), [({"pool": 7}, False), ({"rewardNegativeResults": False}, True)])
+def test_an_edit_of_a_city_wakes_its_labs_only_if_it_bears_on_them(edit, wakes):
+    woken = set()
+    world = World(Settings(), None, None, SimpleNamespace(add=woken.add), None)
+    world.cache.cities.put(city := stored(the.city(), {}))
+    world.cache.labs.put(stored(the.lab(), {}))
+    triggers.connect(world, None)
+    woken.clear()
+
+    world.cache.cities.put(stored(city | {"spec": city["spec"] | edit}, {}, generation=2))
+
+    assert {key.kind for key in woken} == ({"cities", "labs"} if wakes else {"cities"})
