@@ -70,7 +70,7 @@ async def serve(settings: Settings, kube: Kube) -> None:
         async with asyncio.TaskGroup() as group:
             workers = [
                 group.create_task(_work(world)),
-                group.create_task(sweeps.revisit(world, settled, _AUDIT_SECONDS)),
+                group.create_task(sweeps.revisit(world, settled)),
                 group.create_task(scraper.keep_up()),
                 group.create_task(brakes.serve(partial(pods.brake, world), _WORKERS)),
             ]

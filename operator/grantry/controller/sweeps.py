@@ -18,7 +18,7 @@ from grantry.store.database import UNAVAILABLE
 
 log = logging.getLogger(__name__)
 
-_SETTLED_A_ROUND = 100
+_SETTLED_A_MINUTE = 100
 _PLURALS = {"city": City.plural, "call": Call.plural, "grant": Grant.plural, "run": ResearchRun.plural}
 
 
@@ -37,13 +37,15 @@ async def relist(world: World) -> None:
             await table.relist(world.kube)
 
 
-async def revisit(world: World, settled: list[Key], seconds: float) -> None:
-    """Once after a start, newest first and a few at a time: a crash may have left a status behind."""
-    while settled:
-        for key in settled[-_SETTLED_A_ROUND:]:
-            world.queue.add(key)
-        del settled[-_SETTLED_A_ROUND:]
-        await asyncio.sleep(seconds)
+async def revisit(world: World, settled: list[Key]) -> None:
+    """Once after a start, newest first: a crash may have left a status behind.
+
+    The newest hundred go at once. The rest go one by one, which needs only one of the database's connections.
+    """
+    for number, key in enumerate(reversed(settled)):
+        if number >= _SETTLED_A_MINUTE:
+            await asyncio.sleep(60 / _SETTLED_A_MINUTE)
+        world.queue.add(key)
 
 
 class LedgerWatch:
