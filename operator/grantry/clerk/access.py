@@ -11,7 +11,8 @@ from aiohttp.typedefs import Handler
 from grantry.api.passes import Pass
 from grantry.api.settings import Settings
 from grantry.clerk.answers import RefusalError
-from grantry.kube.client import ApiError, Kube, in_batches, kind_of
+from grantry.kube.client import Kube, in_batches
+from grantry.kube.wire import ApiError, kind_of
 from grantry.money.accounts import Account, Kind
 from grantry.protocol.clerk import PASS_HEADER, PASS_SECONDS, pass_name
 from grantry.store import ledger

@@ -8,7 +8,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import BaseModel, ValidationError
 
-from grantry.kube.client import ApiError
+from grantry.kube.wire import ApiError
 from grantry.store.database import UNAVAILABLE
 
 log = logging.getLogger(__name__)

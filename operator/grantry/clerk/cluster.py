@@ -13,7 +13,8 @@ from grantry.api.work import Environment
 from grantry.clerk.access import KUBE, SETTINGS, namespace
 from grantry.clerk.answers import answer
 from grantry.clerk.nodes import Node, schedulable_nodes
-from grantry.kube.client import Kind, Kube
+from grantry.kube.client import Kube
+from grantry.kube.wire import Kind
 from grantry.money.amounts import dollars
 from grantry.money.prices import plan_run, run_cost
 from grantry.money.tariffs import UnpricedModelError, tariff_for

@@ -7,7 +7,7 @@ from grantry.api.fields import seconds
 from grantry.controller.hearing import ASK_AGAIN, Hearing
 from grantry.controller.invitations import Invitations
 from grantry.controller.proposals import names_for
-from grantry.controller.reporting import Blocked
+from grantry.controller.waiting import Blocked
 from grantry.controller.world import key_of, now
 from grantry.deliberation.terms import terms
 from grantry.lifecycle.calls import LEAST_OPEN, largest_grant

@@ -6,9 +6,9 @@ from grantry.api.grant import Grant
 from grantry.api.run import ResearchRun
 from grantry.controller import doors, funding, grant_namespace, older_database
 from grantry.controller.queue import Key
-from grantry.controller.reporting import Blocked
 from grantry.controller.requirements import require_city, require_models
 from grantry.controller.snapshots import describe_work
+from grantry.controller.waiting import Blocked
 from grantry.controller.world import World, now
 from grantry.kube.client import CLAIMS, JOBS, PODS, SECRETS
 from grantry.lifecycle.pods import JOB_LABEL, Ending

@@ -13,15 +13,18 @@ from grantry.api.proposal import Proposal
 from grantry.controller import funding, hindsight, older_database, proposals
 from grantry.controller.answers import take_answers
 from grantry.controller.call_status import Progress, call_status
+from grantry.controller.finalizers import set_finalizer
 from grantry.controller.hearing import Hearing
 from grantry.controller.planning import take_plan
 from grantry.controller.queue import Key
-from grantry.controller.reporting import Blocked, NotYet, explain, report, set_finalizer
+from grantry.controller.reporting import report
 from grantry.controller.requirements import require_city, require_models
 from grantry.controller.reviewing import review_proposals
 from grantry.controller.snapshots import describe_work, with_files
+from grantry.controller.waiting import Blocked, NotYet, explain
 from grantry.controller.world import World, key_of
-from grantry.kube.client import in_batches, kind_of
+from grantry.kube.client import in_batches
+from grantry.kube.wire import kind_of
 from grantry.lifecycle.calls import NOT_OPEN, TOO_LATE, deliberation_budget, invitees
 from grantry.lifecycle.conditions import Readiness, listing
 from grantry.manifests import resources

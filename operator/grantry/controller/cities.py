@@ -9,8 +9,9 @@ from grantry.api.grant import Grant
 from grantry.api.resource import Printed
 from grantry.controller import city_errands, errands, older_database
 from grantry.controller.queue import Key
-from grantry.controller.reporting import Blocked, report
+from grantry.controller.reporting import report
 from grantry.controller.requirements import require_models
+from grantry.controller.waiting import Blocked
 from grantry.controller.world import Government, World, key_of
 from grantry.lifecycle.conditions import Readiness, listing
 from grantry.money.accounts import Account

@@ -4,7 +4,7 @@ import asyncio
 import socket
 
 from grantry.controller import pods
-from grantry.controller.reporting import Blocked
+from grantry.controller.waiting import Blocked
 from grantry.controller.world import World
 from grantry.lifecycle.pods import Trouble
 from grantry.protocol.doors import GATEWAY_HOST, PROXY_HOST

@@ -11,8 +11,8 @@ from grantry.api.city import City
 from grantry.controller.deliberator import Payer, Question
 from grantry.controller.funding import spare_credit
 from grantry.controller.queue import Key
-from grantry.controller.reporting import Blocked, NotYet
 from grantry.controller.requirements import require_city, require_models
+from grantry.controller.waiting import Blocked, NotYet
 from grantry.controller.world import World, key_of
 from grantry.lifecycle.conditions import Readiness
 from grantry.money.accounts import Account

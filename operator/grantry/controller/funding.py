@@ -6,8 +6,8 @@ from itertools import takewhile
 
 from grantry.api.resource import Resource
 from grantry.controller.queue import Key
-from grantry.controller.reporting import Blocked, NotYet
 from grantry.controller.requirements import require_city
+from grantry.controller.waiting import Blocked, NotYet
 from grantry.controller.world import World, key_of
 from grantry.money.accounts import Account, available
 from grantry.money.amounts import micros, printed

@@ -3,8 +3,8 @@
 from decimal import Decimal
 from pathlib import Path
 
-from grantry.controller.reporting import Blocked
 from grantry.controller.requirements import require_datasets
+from grantry.controller.waiting import Blocked
 from grantry.controller.world import World
 from grantry.kube.client import CLAIMS, NAMESPACES, POLICIES, QUOTAS, SECRETS, VOLUMES, quantity
 from grantry.manifests import namespaces

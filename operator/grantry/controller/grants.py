@@ -6,12 +6,14 @@ from grantry.api.fields import seconds
 from grantry.api.grant import Grant, GrantStatus
 from grantry.api.run import ResearchRun
 from grantry.controller import funding, grant_namespace, older_database
+from grantry.controller.finalizers import set_finalizer
 from grantry.controller.queue import Key
-from grantry.controller.reporting import Blocked, credit_of, explain, report, set_finalizer
+from grantry.controller.reporting import credit_of, report
 from grantry.controller.requirements import require_city, require_models
 from grantry.controller.snapshots import describe_work, with_files
+from grantry.controller.waiting import Blocked, explain
 from grantry.controller.world import World, key_of, now
-from grantry.kube.client import kind_of
+from grantry.kube.wire import kind_of
 from grantry.lifecycle.conditions import Readiness, listing
 from grantry.manifests import resources
 from grantry.manifests.namespaces import QUOTA

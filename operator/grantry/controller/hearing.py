@@ -10,8 +10,8 @@ from grantry.api.proposal import JudgeReview
 from grantry.api.review import TRIAGE, Judge, Review
 from grantry.api.work import Limits
 from grantry.controller.deliberator import Payer, Question
-from grantry.controller.reporting import Blocked
 from grantry.controller.requirements import require_models
+from grantry.controller.waiting import Blocked
 from grantry.controller.world import World, key_of
 from grantry.deliberation.questions import Announcement, review_key
 from grantry.lifecycle.calls import Invitee

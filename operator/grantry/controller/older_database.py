@@ -10,8 +10,9 @@ from grantry.api.call import Call
 from grantry.api.city import City
 from grantry.api.grant import Grant
 from grantry.api.resource import Credit
-from grantry.controller.reporting import Blocked, NotYet, explain, report
+from grantry.controller.reporting import report
 from grantry.controller.requirements import require_city
+from grantry.controller.waiting import Blocked, NotYet, explain
 from grantry.controller.world import World, key_of, now
 from grantry.lifecycle.conditions import Readiness
 from grantry.lifecycle.pods import PodView

@@ -3,8 +3,8 @@
 from grantry.api.city import City
 from grantry.api.run import ResearchRun
 from grantry.controller import older_database
+from grantry.controller.finalizers import finalizer_patch
 from grantry.controller.queue import Key
-from grantry.controller.reporting import finalizer_patch
 from grantry.controller.world import World, now
 from grantry.kube.client import PODS
 from grantry.lifecycle.pods import INTERRUPTED, INTERRUPTED_DETAIL, PodView, Trouble

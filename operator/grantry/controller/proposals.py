@@ -9,9 +9,11 @@ from grantry.api.call import Call
 from grantry.api.proposal import Proposal, ProposalStatus
 from grantry.api.resource import Printed
 from grantry.controller.queue import Key
-from grantry.controller.reporting import NotYet, report
+from grantry.controller.reporting import report
+from grantry.controller.waiting import NotYet
 from grantry.controller.world import World
-from grantry.kube.client import in_batches, kind_of
+from grantry.kube.client import in_batches
+from grantry.kube.wire import kind_of
 from grantry.lifecycle.calls import Invitee, admit, submission_of
 from grantry.lifecycle.conditions import Readiness
 from grantry.manifests import resources

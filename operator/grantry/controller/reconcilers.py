@@ -17,9 +17,10 @@ from grantry.controller import (
     tasks,
 )
 from grantry.controller.queue import Key, RetryError
-from grantry.controller.reporting import Blocked, NotYet, report
+from grantry.controller.reporting import report
+from grantry.controller.waiting import Blocked, NotYet
 from grantry.controller.world import World
-from grantry.kube.client import ApiError
+from grantry.kube.wire import ApiError
 from grantry.lifecycle.conditions import Readiness
 from grantry.store.database import UNAVAILABLE
 

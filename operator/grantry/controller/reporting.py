@@ -1,4 +1,4 @@
-"""Writes statuses, Events and finalizers."""
+"""Writes statuses and Events."""
 
 import logging
 from typing import Any
@@ -7,31 +7,14 @@ from grantry.api.lab import Lab
 from grantry.api.proposal import Proposal
 from grantry.api.resource import Credit, Printed, Resource, Status
 from grantry.controller.world import World, key_of, now
-from grantry.kube.client import EVENTS, ApiError, kind_of
+from grantry.kube.client import EVENTS
+from grantry.kube.wire import ApiError
 from grantry.lifecycle.conditions import Readiness, conditions
 from grantry.manifests import resources
-from grantry.manifests.names import FINALIZER
 from grantry.money.accounts import Account
 from grantry.money.amounts import dollars, printed
 
 log = logging.getLogger(__name__)
-
-
-class Blocked(Exception):  # noqa: N818 (not an error: the object waits)
-    """An object cannot go on until something changes. It says what, and looks again after `retry` seconds."""
-
-    def __init__(self, reason: str, message: str, *, stalled: bool = False, retry: float = 30) -> None:
-        self.readiness = Readiness("Stalled" if stalled else "Reconciling", reason, message)
-        self.retry = retry
-
-
-class NotYet(Exception):  # noqa: N818
-    """A wait of a moment, not worth a status."""
-
-
-def explain(world: World, resource: Resource, blocked: Blocked) -> Readiness:
-    world.queue.add_after(key_of(resource), blocked.retry)
-    return blocked.readiness
 
 
 def _headline(status: Status) -> tuple[str | None, str | None]:
@@ -66,22 +49,6 @@ async def report(world: World, resource: Resource, status: Status, readiness: Re
             await world.kube.create(EVENTS, event)
         except ApiError as error:
             log.debug("No Event for %s: %s", key_of(resource), error)  # its namespace may be terminating
-
-
-async def set_finalizer(world: World, resource: Resource, *, present: bool) -> None:
-    metadata = resource.metadata
-    if (FINALIZER in metadata.finalizers) != present:
-        change = finalizer_patch(metadata.finalizers, metadata.resource_version, present=present)
-        changed = await world.kube.patch(kind_of(type(resource)), resource.namespace, resource.name, change)
-        world.cache.tables[resource.plural].put(changed)
-        if present and not changed:
-            raise NotYet  # it is gone already, and must not be funded
-
-
-def finalizer_patch(finalizers: list[str], version: str, *, present: bool) -> dict[str, Any]:
-    """With the version that was read, so that another controller's finalizer is never lost."""
-    others = [each for each in finalizers if each != FINALIZER]
-    return {"metadata": {"resourceVersion": version, "finalizers": others + [FINALIZER] * present}}
 
 
 def credit_of(account: Account | None, budget: int) -> dict[str, Any]:

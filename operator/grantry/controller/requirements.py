@@ -7,7 +7,7 @@ from grantry.api.city import City
 from grantry.api.task import Files
 from grantry.api.work import Environment
 from grantry.controller.queue import Key
-from grantry.controller.reporting import Blocked, NotYet
+from grantry.controller.waiting import Blocked, NotYet
 from grantry.controller.world import Government, World
 from grantry.kube.client import CONFIG_MAPS
 from grantry.money.tariffs import UnpricedModelError, tariff_for

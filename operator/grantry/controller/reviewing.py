@@ -8,8 +8,8 @@ from grantry.controller import proposals
 from grantry.controller.funding import drawing
 from grantry.controller.hearing import ASK_AGAIN, Hearing
 from grantry.controller.referrals import Referrals
-from grantry.controller.reporting import Blocked, NotYet
 from grantry.controller.snapshots import with_files
+from grantry.controller.waiting import Blocked, NotYet
 from grantry.lifecycle.calls import max_grant
 from grantry.lifecycle.conditions import Readiness, listing
 from grantry.lifecycle.panel import judges_awaited

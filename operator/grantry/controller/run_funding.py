@@ -8,8 +8,8 @@ from grantry.controller import funding
 from grantry.controller.grants import horizon_of
 from grantry.controller.older_database import FORGOTTEN
 from grantry.controller.queue import Key
-from grantry.controller.reporting import Blocked
 from grantry.controller.requirements import require_city, require_models
+from grantry.controller.waiting import Blocked
 from grantry.controller.world import World, key_of, now
 from grantry.lifecycle.runs import Finish
 from grantry.manifests.resources import made_by_operator

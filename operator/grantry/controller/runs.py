@@ -4,9 +4,11 @@ from grantry.api.grant import Grant
 from grantry.api.run import ResearchRun, RunStatus
 from grantry.controller import couriers, funding, library, older_database, pods
 from grantry.controller.attempts import Site
+from grantry.controller.finalizers import set_finalizer
 from grantry.controller.queue import Key
-from grantry.controller.reporting import Blocked, explain, report, set_finalizer
+from grantry.controller.reporting import report
 from grantry.controller.run_funding import PAUSED, fund, run_horizon
+from grantry.controller.waiting import Blocked, explain
 from grantry.controller.world import World, now
 from grantry.lifecycle.conditions import Readiness
 from grantry.lifecycle.pods import Trouble

@@ -7,8 +7,8 @@ from grantry.api.city import City
 from grantry.api.network import CityNetwork
 from grantry.api.task import Files
 from grantry.api.work import Environment
-from grantry.controller.reporting import Blocked
 from grantry.controller.requirements import require_datasets, require_files
+from grantry.controller.waiting import Blocked
 from grantry.controller.world import World
 from grantry.protocol.plans import Snapshot
 from grantry.scoring.results import bad_paths

@@ -10,9 +10,10 @@ from grantry.api.grant import Grant
 from grantry.api.run import ResearchRun
 from grantry.controller import city_errands
 from grantry.controller.queue import Key
-from grantry.controller.reporting import Blocked
+from grantry.controller.waiting import Blocked
 from grantry.controller.world import World, key_of
-from grantry.kube.client import PODS, ApiError
+from grantry.kube.client import PODS
+from grantry.kube.wire import ApiError
 from grantry.store import cities, holds
 from grantry.store.database import UNAVAILABLE
 

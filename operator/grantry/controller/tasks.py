@@ -4,9 +4,10 @@ from functools import partial
 
 from grantry.api.task import TaskStatus
 from grantry.controller.queue import Key
-from grantry.controller.reporting import Blocked, explain, report
+from grantry.controller.reporting import report
 from grantry.controller.requirements import require_files
 from grantry.controller.snapshots import describe_work
+from grantry.controller.waiting import Blocked, explain
 from grantry.controller.world import World
 from grantry.lifecycle.conditions import Readiness
 from grantry.store import bundles

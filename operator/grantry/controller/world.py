@@ -20,7 +20,8 @@ from grantry.api.task import ResearchTask
 from grantry.controller.deliberator import Deliberator
 from grantry.controller.queue import Key, Queue
 from grantry.kube.cache import Table
-from grantry.kube.client import NAMESPACES, PODS, QUOTAS, Kube, kind_of
+from grantry.kube.client import NAMESPACES, PODS, QUOTAS, Kube
+from grantry.kube.wire import kind_of
 from grantry.lifecycle.pods import PodView
 from grantry.manifests.names import MANAGED_BY, MANAGER
 from grantry.money.accounts import Account

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from grantry.kube.client import PAGE, Kind, Kube
+from grantry.kube.client import PAGE, Kube
+from grantry.kube.wire import Kind
 from grantry.protocol.json import Json
 
 log = logging.getLogger(__name__)

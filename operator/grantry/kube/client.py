@@ -15,10 +15,7 @@ from kubernetes.aio.client import ApiClient, Configuration
 from kubernetes.utils.quantity import parse_quantity
 
 from grantry.api.resource import Resource
-from grantry.kube.wire import ApiError as ApiError
-from grantry.kube.wire import Kind as Kind
-from grantry.kube.wire import kind_of as kind_of
-from grantry.kube.wire import refusal
+from grantry.kube.wire import ApiError, Kind, kind_of, refusal
 from grantry.protocol.json import Json
 
 _TIMEOUT = 20

@@ -7,7 +7,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 
-from grantry.kube.client import LEASES, ApiError, Kube
+from grantry.kube.client import LEASES, Kube
+from grantry.kube.wire import ApiError
 from grantry.protocol.json import Json
 
 log = logging.getLogger(__name__)

@@ -11,7 +11,8 @@ from grantry.controller import triggers
 from grantry.controller.queue import Key
 from grantry.controller.world import World
 from grantry.kube.cache import Table
-from grantry.kube.client import PAGE, Kind
+from grantry.kube.client import PAGE
+from grantry.kube.wire import Kind
 from grantry.manifests.names import GRANT, HOME
 from grantry.protocol.couriers import REQUEST_LABEL
 from tests.support import city as the

@@ -3,9 +3,10 @@
 from grantry.api.call import Call
 from grantry.api.grant import Grant
 from grantry.api.run import ResearchRun
-from grantry.controller.reporting import finalizer_patch
+from grantry.controller.finalizers import finalizer_patch
 from grantry.controller.world import OURS
-from grantry.kube.client import PODS, ApiError, Kind, Kube, kind_of
+from grantry.kube.client import PODS, Kube
+from grantry.kube.wire import ApiError, Kind, kind_of
 from grantry.manifests.names import FINALIZER
 from grantry.protocol.json import Json
 
