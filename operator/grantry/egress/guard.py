@@ -21,7 +21,7 @@ from prometheus_client import Counter
 from grantry.api.settings import EgressSettings
 from grantry.egress import answers
 from grantry.egress.destinations import UnresolvedError, address_of
-from grantry.egress.limits import MAX_REFUSED_BODY, Holder, Intake, Line
+from grantry.egress.limits import MAX_REFUSED_BODY, ConnectionLimits, Holder, MeteredReader
 from grantry.egress.policies import Policies
 from grantry.egress.signing import Signer
 from grantry.network.policy import Policy, Reason
@@ -46,7 +46,7 @@ class RefusedError(Exception):
 class Session:
     """One client connection."""
 
-    line: Line
+    limits: ConnectionLimits
     tunnel_digest: bytes | None = None  # requests inside a CONNECT carry no token of their own
     opaque_host: str | None = None  # set if its TLS may pass unread
     unread: bool = False  # whether it does
@@ -76,8 +76,8 @@ def _may_be_large(request: http.Request) -> bool:
     return "transfer-encoding" in request.headers or int(length) > MAX_REFUSED_BODY
 
 
-def _close_if_worn(line: Line, response: http.Response) -> None:
-    if line.is_worn():
+def _close_if_cluttered(limits: ConnectionLimits, response: http.Response) -> None:
+    if limits.is_cluttered():
         response.headers["connection"] = "close"
 
 
@@ -90,39 +90,39 @@ class Guard:
 
     def client_connected(self, client: connection.Client) -> None:
         client.error = "not admitted"
-        line = Line(self._server.connections[client.id], self._counts)
-        self.sessions[client.id] = Session(line)
-        if line.count_against(client.peername[0]):
+        limits = ConnectionLimits(self._server.connections[client.id], self._counts)
+        self.sessions[client.id] = Session(limits)
+        if limits.count_against(client.peername[0]):
             client.error = None
         else:
             DECISIONS.labels("TooManyConnections").inc()
-            line.client.writer.write(assemble_response(answers.too_many_connections()))
+            limits.client.writer.write(assemble_response(answers.too_many_connections()))
 
     async def client_disconnected(self, client: connection.Client) -> None:
-        await self.sessions[client.id].line.close()
+        await self.sessions[client.id].limits.close()
         del self.sessions[client.id]
 
     def next_layer(self, next_layer: layer.NextLayer) -> None:
         """HTTP, or HTTP inside TLS inside CONNECT. mitmproxy's own choice would also serve DNS."""
         context = next_layer.context
-        line = self.sessions[context.client.id].line
+        limits = self.sessions[context.client.id].limits
         if context.server.address is None:
-            next_layer.layer = line.http = layers.HttpLayer(context, HTTPMode.regular)
+            next_layer.layer = limits.http = layers.HttpLayer(context, HTTPMode.regular)
         elif not context.client.tls and starts_like_tls_record(next_layer.data_client()):
             next_layer.layer = server_side = layers.ServerTLSLayer(context)
             server_side.child_layer = layers.ClientTLSLayer(context)
         else:
-            next_layer.layer = line.http = layers.HttpLayer(context, HTTPMode.transparent)
+            next_layer.layer = limits.http = layers.HttpLayer(context, HTTPMode.transparent)
 
     async def http_connect(self, flow: http.HTTPFlow) -> None:
         flow.response = answers.unavailable()
-        line = self._line(flow)
+        limits = self._limits(flow)
         flow.response = await self._decide(flow)
         if flow.response is None:
-            line.client.passed()
+            limits.client.passed()
         else:
-            line.refused_tunnels += 1
-            _close_if_worn(line, flow.response)
+            limits.refused_tunnels += 1
+            _close_if_cluttered(limits, flow.response)
 
     def tls_clienthello(self, hello: tls.ClientHelloData) -> None:
         """A hello for another name is intercepted too, so that its requests are refused and recorded."""
@@ -134,14 +134,14 @@ class Guard:
         flow.response = answers.unavailable()
         if flow.error:  # mitmproxy found it invalid, and answers by itself
             return
-        line = self._line(flow)
-        if line.is_far_ahead():
+        limits = self._limits(flow)
+        if limits.is_far_ahead():
             flow.kill()
             return
-        line.client.awaits_server = True
+        limits.client.awaits_server = True
         flow.response = await self._decide(flow)
         if flow.response is None:
-            flow.request.stream = line.client.passed
+            flow.request.stream = limits.client.passed
         elif _may_be_large(flow.request):
             flow.kill()  # mitmproxy would gather the whole body in memory before it answered
 
@@ -151,12 +151,12 @@ class Guard:
             flow.response.headers.pop("set-cookie", None)  # it could be a session of the admin's
         if flow.client_conn.id not in self.sessions:
             return
-        line = self._line(flow)
-        flow.response.stream = line.passed_to_client
-        line.passed_to_client()
-        line.client.passed()
-        line.client.awaits_server = False
-        _close_if_worn(line, flow.response)
+        limits = self._limits(flow)
+        flow.response.stream = limits.passed_to_client
+        limits.passed_to_client()
+        limits.client.passed()
+        limits.client.awaits_server = False
+        _close_if_cluttered(limits, flow.response)
 
     def server_connect(self, data: server_hooks.ServerConnectionHookData) -> None:
         """Connects to the address that was checked, and not to what a second lookup might say."""
@@ -169,19 +169,19 @@ class Guard:
 
     def server_connected(self, data: server_hooks.ServerConnectionHookData) -> None:
         session = self.sessions[data.client.id]
-        session.line.servers.append(Intake(session.line.handler.transports[data.server]))
+        session.limits.servers.append(MeteredReader(session.limits.handler.transports[data.server]))
         if session.unread:
-            session.line.stop_metering()
+            session.limits.stop_metering()
         # mitmproxy reuses a connection by this name, but guards the attribute once it is open.
         vars(data.server)["address"] = session.dialling
 
-    def _line(self, flow: http.HTTPFlow) -> Line:
-        return self.sessions[flow.client_conn.id].line
+    def _limits(self, flow: http.HTTPFlow) -> ConnectionLimits:
+        return self.sessions[flow.client_conn.id].limits
 
     async def _decide(self, flow: http.HTTPFlow) -> http.Response | None:
         """None lets the request through."""
         try:
-            async with self._line(flow).deciding:
+            async with self._limits(flow).deciding:
                 decision, answer = await self._judge(flow)
         except UnresolvedError:
             decision, answer = "Unresolved", answers.unresolved()
@@ -197,7 +197,7 @@ class Guard:
         request.headers.pop("proxy-authorization", None)
         if digest is None or (policy := await self._policies.of(digest)) is None:
             return "NoToken", answers.token_needed()
-        if not session.line.count_against(digest):
+        if not session.limits.count_against(digest):
             return "TooManyConnections", answers.too_many_connections()
         try:
             if request.method == "CONNECT":

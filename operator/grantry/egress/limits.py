@@ -22,7 +22,7 @@ _PATIENCE_SECONDS = 60
 type Holder = bytes | str  # a token's digest or, until one is shown, the pod's address
 
 
-class Intake:
+class MeteredReader:
     """Stands in for a socket's reader, and reads at most READ_AHEAD beyond what has been passed on."""
 
     def __init__(self, transport: ConnectionIO) -> None:
@@ -60,14 +60,14 @@ class Intake:
         raise ConnectionAbortedError("more was sent than can be passed on")
 
 
-class Line:
+class ConnectionLimits:
     """What one client connection holds, its connections to servers included."""
 
     def __init__(self, handler: ConnectionHandler, counts: Counter[Holder]) -> None:
         self.handler, self._counts = handler, counts
         self._holder: Holder | None = None
-        self.client = Intake(handler.transports[handler.client])
-        self.servers: list[Intake] = []
+        self.client = MeteredReader(handler.transports[handler.client])
+        self.servers: list[MeteredReader] = []
         self.http: HttpLayer | None = None
         self.refused_tunnels = 0
         self.deciding = asyncio.Lock()
@@ -89,11 +89,11 @@ class Line:
 
     def stop_metering(self) -> None:
         """For an open tunnel, which holds nothing back."""
-        for intake in (self.client, *self.servers):
-            intake.metered = False
-            intake.passed()
+        for reader in (self.client, *self.servers):
+            reader.metered = False
+            reader.passed()
 
-    def is_worn(self) -> bool:
+    def is_cluttered(self) -> bool:
         """mitmproxy keeps each server's connection and each refused tunnel until the client's closes."""
         return len(self.servers) + self.refused_tunnels >= _MAX_LEFTOVERS
 
@@ -104,7 +104,7 @@ class Line:
 
     async def close(self) -> None:
         """It counts until nothing is left of it: no unsent bytes, and no question to PostgreSQL or DNS."""
-        writers = [intake.writer for intake in (self.client, *self.servers)]
+        writers = [reader.writer for reader in (self.client, *self.servers)]
         for writer in writers:
             writer.close()
         flushed = asyncio.gather(*(writer.wait_closed() for writer in writers), return_exceptions=True)

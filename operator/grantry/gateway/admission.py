@@ -10,7 +10,7 @@ from aiohttp import web
 
 from grantry.gateway import metrics
 from grantry.gateway.books import Books, Hold
-from grantry.gateway.errors import RefusalError, bad_token
+from grantry.gateway.errors import RefusalError, bad_token, not_sent
 from grantry.gateway.turns import POLL_SECONDS, Turns
 from grantry.money.amounts import printed
 from grantry.store.holds import Kind
@@ -20,7 +20,7 @@ PATIENCE_SECONDS = 120.0
 _LAST_SETTLEMENTS_SECONDS = 10
 
 
-class _Line:
+class _Queue:
     """A purse's requests that wait for held money. Only the first keeps asking the ledger."""
 
     def __init__(self) -> None:
@@ -31,7 +31,7 @@ class _Line:
 class Admission:
     def __init__(self, books: Books) -> None:
         self.books = books
-        self._lines: weakref.WeakValueDictionary[int, _Line] = weakref.WeakValueDictionary()
+        self._queues: weakref.WeakValueDictionary[int, _Queue] = weakref.WeakValueDictionary()
         self._waiting: set[asyncio.Timeout] = set()
         self._paying: set[asyncio.Task[Any]] = set()
         self._closing = False
@@ -61,8 +61,8 @@ class Admission:
             self._paying.discard(task)
             if turns and turn is not None:
                 turns.give_back(turn)
-            if line := self._lines.get(caller.purse_id):
-                line.freed.set()
+            if queue := self._queues.get(caller.purse_id):
+                queue.freed.set()
 
     async def _admit(
         self, request: web.Request, caller: Caller, least: int, most: int, turns: Turns | None
@@ -73,7 +73,7 @@ class Admission:
             # The turn comes first, so that nothing queues with money that a suspension could no longer stop.
             turn = hold = None
             if turns:
-                async with self._patience(deadline, "model_busy", "the model is at its maxConcurrent"):
+                async with self._waiting_until(deadline, "model_busy", "the model is at its maxConcurrent"):
                     turn = await turns.take(caller.purse_id)
             try:
                 hold = await self._hold(request, caller, least, most)
@@ -82,29 +82,27 @@ class Admission:
                     turns.give_back(turn)
             return (hold, turn) if hold else None
 
-        if caller.purse_id not in self._lines and (admitted := await attempt()):
+        if caller.purse_id not in self._queues and (admitted := await attempt()):
             return admitted
-        line = self._lines.setdefault(caller.purse_id, _Line())
+        queue = self._queues.setdefault(caller.purse_id, _Queue())
         reason = "budget_held", "what is left of the budget is held for requests under way"
-        async with self._patience(deadline, *reason):
-            await line.first.acquire()
+        async with self._waiting_until(deadline, *reason):
+            await queue.first.acquire()
         try:
             while True:
-                line.freed.clear()
+                queue.freed.clear()
                 if admitted := await attempt():
                     return admitted
-                async with self._patience(deadline, *reason):
+                async with self._waiting_until(deadline, *reason):
                     with contextlib.suppress(TimeoutError):
-                        await asyncio.wait_for(line.freed.wait(), POLL_SECONDS)
+                        await asyncio.wait_for(queue.freed.wait(), POLL_SECONDS)
         finally:
-            line.first.release()
+            queue.first.release()
 
     async def _hold(self, request: web.Request, caller: Caller, least: int, most: int) -> Hold | None:
         """None if the money is there, but held."""
         if self._closing or request.transport is None:
-            raise RefusalError(
-                503, "not_sent", "the gateway is restarting, or the client left", retry_after=1
-            )
+            raise not_sent()
         outcome, hold = await self.books.hold(caller, least, most)
         match outcome:
             case "held":
@@ -122,7 +120,7 @@ class Admission:
                 raise RefusalError(402, "budget_exhausted", f"the budget is spent: {message}")
 
     @contextlib.asynccontextmanager
-    async def _patience(self, deadline: float, code: str, message: str) -> AsyncIterator[None]:
+    async def _waiting_until(self, deadline: float, code: str, message: str) -> AsyncIterator[None]:
         try:
             async with asyncio.timeout_at(0 if self._closing else deadline) as timeout:
                 self._waiting.add(timeout)

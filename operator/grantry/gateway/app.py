@@ -8,32 +8,22 @@ from pathlib import Path
 from aiohttp import web
 
 from grantry.api.settings import Settings
-from grantry.gateway import checks, library, metrics, runs, telemetry
+from grantry.gateway import checks, library, metrics, runs
 from grantry.gateway.admission import ADMISSION, Admission
-from grantry.gateway.auth import POOL, SETTINGS
-from grantry.gateway.bodies import MAX_BODY
+from grantry.gateway.app_keys import POOL, SETTINGS
 from grantry.gateway.books import Books
 from grantry.gateway.errors import RefusalError, refusals
 from grantry.gateway.models import Models
 from grantry.gateway.providers import KEYS, Provider
-from grantry.gateway.recording import Recorder
 from grantry.gateway.search.routes import routes as search_routes
 from grantry.gateway.tracing import TRACER, Tracer
+from grantry.gateway.transcribing import Transcriber
 from grantry.gateway.turns import Turns
-from grantry.http.upstream import Upstream
 from grantry.store.database import Pool
 
 log = logging.getLogger(__name__)
 
 DRAIN_SECONDS = 300.0
-
-ROUTES: list[web.RouteTableDef] = [
-    runs.routes,
-    checks.routes,
-    telemetry.routes,
-    library.routes,
-    search_routes,
-]
 
 
 async def alive(_: web.Request) -> web.Response:
@@ -50,8 +40,8 @@ def create_app(
 ) -> web.Application:
     """With a `ledger_pool` of their own, holds and heartbeats never queue behind other routes' queries."""
     ledger_pool = ledger_pool or pool
-    recorder = Recorder()
-    books = Books(ledger_pool, on_outage=recorder.forget)  # the database may come back from a backup
+    transcriber = Transcriber()
+    books = Books(ledger_pool, on_outage=transcriber.forget)  # the database may come back from a backup
     admission = Admission(books)
     metrics.OPEN_HOLDS.set_function(lambda: books.open_holds)
     turns = {
@@ -68,13 +58,13 @@ def create_app(
         except RefusalError as refusal:
             log.warning("%s", refusal)
     tracer = Tracer() if settings.tracing.endpoint else None
-    models = Models(providers, admission, recorder, tracer)
+    models = Models(providers, admission, transcriber, tracer)
 
     async def running(_: web.Application) -> AsyncIterator[None]:
-        keepers: list[Books | Turns | Upstream] = [books, *turns.values()]
-        keepers += [provider.upstream for provider in providers.values()]
-        tasks = [asyncio.create_task(keeper.keep()) for keeper in keepers]
-        tasks.append(asyncio.create_task(books.report_alive()))
+        loops = [books.commit_batches(), books.report_alive()]
+        loops += [each.keep_sharing() for each in turns.values()]
+        loops += [provider.upstream.keep() for provider in providers.values()]
+        tasks = list(map(asyncio.create_task, loops))
         yield
         for task in tasks:
             task.cancel()
@@ -82,7 +72,7 @@ def create_app(
         for each in turns.values():
             await each.share()  # gives back the last turns
 
-    app = web.Application(middlewares=[refusals], client_max_size=MAX_BODY)
+    app = web.Application(middlewares=[refusals])
     app[SETTINGS], app[POOL], app[ADMISSION] = settings, pool, admission
     if tracer:
         from grantry.gateway.collector import exporting  # brings in OpenTelemetry and protobuf
@@ -92,6 +82,6 @@ def create_app(
     app.cleanup_ctx.append(running)
     app.on_shutdown.append(lambda _: admission.drain(drain_seconds))
     app.router.add_get("/healthz", alive)
-    for routes in (models.routes(), *ROUTES):
+    for routes in (models.routes(), runs.routes, checks.routes, library.routes, search_routes):
         app.add_routes(routes)
     return app

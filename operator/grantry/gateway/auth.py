@@ -1,15 +1,11 @@
-"""Tells who is calling. Also holds the keys under which routes find what they share."""
+"""Tells who is calling."""
 
 from aiohttp import web
 
-from grantry.api.settings import Settings
+from grantry.gateway.app_keys import POOL
 from grantry.gateway.errors import RefusalError, bad_token
 from grantry.protocol.doors import Scope, token_digest
-from grantry.store.database import Pool
 from grantry.store.tokens import Caller, find_caller
-
-POOL: web.AppKey[Pool] = web.AppKey("pool")
-SETTINGS = web.AppKey("settings", Settings)
 
 
 def presented_digest(request: web.BaseRequest) -> bytes:
@@ -31,3 +27,9 @@ async def caller(request: web.Request, *scopes: Scope) -> Caller:
             403, "wrong_scope", f"a token of scope {found.scope} may not use {request.path[:200]}"
         )
     return found
+
+
+async def calling_run(request: web.Request, *scopes: Scope) -> int:
+    run_id = (await caller(request, *scopes)).run_id
+    assert run_id, "only deliberation has no run"
+    return run_id

@@ -4,7 +4,7 @@ from typing import Self
 
 from aiohttp import web
 
-from grantry.gateway.errors import RefusalError
+from grantry.gateway.errors import RefusalError, broken_body, too_large
 
 MAX_BODY = 32 * 2**20
 PURSE_BYTES = 64 * 2**20
@@ -53,12 +53,12 @@ class Body:
     async def read(self, request: web.Request) -> bytes:
         declared = request.content_length or 0
         pieces: list[bytes] = []
-        while (size := max(declared, self._taken - REQUEST_BYTES)) <= MAX_BODY:
+        while max(declared, self._taken - REQUEST_BYTES) <= MAX_BODY:
             if request.content.at_eof():
                 return b"".join(pieces)
             try:
                 pieces.append(await request.content.readany())
             except (ConnectionError, web.RequestPayloadError):
-                raise RefusalError(400, "invalid_body", "the body broke off or was badly encoded") from None
+                raise broken_body() from None
             self._take(len(pieces[-1]))
-        raise web.HTTPRequestEntityTooLarge(MAX_BODY, size)
+        raise too_large(MAX_BODY)

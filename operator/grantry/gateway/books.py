@@ -20,7 +20,7 @@ from grantry.store.transcripts import Entry, Link
 log = logging.getLogger(__name__)
 
 _BATCH = 256
-_CROWD = 4
+_CROWD = 4  # requests for holds that wait at once
 _BATCH_BYTES = 8 * 2**20
 _RETRY_SECONDS = 0.25
 _LINGER_SECONDS = 0.005  # nobody waits for a settlement, so it waits for a hold to share a commit with
@@ -39,6 +39,10 @@ class Hold:
     """For the journal. Never a client's text: what PostgreSQL refuses would block every settlement."""
     entry: Entry | None = None
     links: Sequence[Link] = ()
+
+    @property
+    def charge(self) -> int:
+        return self.amount if self.cost is None else self.cost
 
 
 type _Asking = tuple[Hold, HoldRequest, asyncio.Future[Outcome | None]]
@@ -83,7 +87,7 @@ class Books:
         hold.cost = 0
         self.settle(hold, "model")
 
-    async def keep(self) -> None:
+    async def commit_batches(self) -> None:
         while True:
             await self._due.wait()
             self._trading = True

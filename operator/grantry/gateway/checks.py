@@ -4,7 +4,8 @@ import asyncio
 
 from aiohttp import web
 
-from grantry.gateway.auth import POOL, SETTINGS, caller
+from grantry.gateway.app_keys import POOL, SETTINGS
+from grantry.gateway.auth import caller, calling_run
 from grantry.gateway.errors import RefusalError
 from grantry.gateway.payloads import answer, archive, message_in
 from grantry.gateway.tracing import TRACER
@@ -12,7 +13,6 @@ from grantry.network.policy import Reason
 from grantry.protocol import checks as paths
 from grantry.protocol.brief import brief_for
 from grantry.protocol.checks import MAX_RESULT_BYTES, Assignment, Case, Hashes, Refusal, Twins
-from grantry.protocol.doors import Scope
 from grantry.protocol.outcomes import Grading, Inspection
 from grantry.protocol.transcript import TRANSCRIPT_PATH, TranscriptPage
 from grantry.scoring.results import score
@@ -25,15 +25,9 @@ PAGE_CHARACTERS = 4 * 2**20  # a page ends with the call that passes this
 routes = web.RouteTableDef()
 
 
-async def _run_of(request: web.Request, scope: Scope) -> int:
-    run_id = (await caller(request, scope)).run_id
-    assert run_id, "only deliberation has no run"
-    return run_id
-
-
 @routes.get(paths.ASSIGNMENT_PATH)
 async def assignment(request: web.Request) -> web.Response:
-    pool, run_id = request.app[POOL], await _run_of(request, "grader")
+    pool, run_id = request.app[POOL], await calling_run(request, "grader")
     snapshot, plan = await records.funding(pool, run_id)
     if snapshot.task:
         return answer(Assignment(grader=snapshot.task.grader, disk=plan.disk))
@@ -43,7 +37,7 @@ async def assignment(request: web.Request) -> web.Response:
 
 @routes.get(paths.GRADER_FILES_PATH)
 async def grader_files(request: web.Request) -> web.Response:
-    pool, run_id = request.app[POOL], await _run_of(request, "grader")
+    pool, run_id = request.app[POOL], await calling_run(request, "grader")
     snapshot, _ = await records.funding(pool, run_id)
     if not snapshot.grader_files:
         raise RefusalError(404, "no_grader_files", "this run's grader has no files")
@@ -52,14 +46,14 @@ async def grader_files(request: web.Request) -> web.Response:
 
 @routes.post(paths.GRADING_PATH)
 async def grading(request: web.Request) -> web.Response:
-    run_id = await _run_of(request, "grader")
+    run_id = await calling_run(request, "grader")
     await checks.keep_grading(request.app[POOL], run_id, await message_in(request, Grading, MAX_POSTED_BYTES))
     return web.Response(status=204)
 
 
 @routes.get(paths.CASE_PATH)
 async def case(request: web.Request) -> web.Response:
-    pool, run_id = request.app[POOL], await _run_of(request, "inspector")
+    pool, run_id = request.app[POOL], await calling_run(request, "inspector")
     snapshot, plan = await records.funding(pool, run_id)
     conclusion, graded = await checks.outcomes(pool, run_id)
     graded = graded or Grading(problem="The run was not graded.")
@@ -91,7 +85,7 @@ async def case(request: web.Request) -> web.Response:
 
 @routes.get(TRANSCRIPT_PATH + "/{after:[0-9]{1,9}}")
 async def transcript(request: web.Request) -> web.Response:
-    pool, run_id = request.app[POOL], await _run_of(request, "inspector")
+    pool, run_id = request.app[POOL], await calling_run(request, "inspector")
     page, room, after = TranscriptPage(calls=[]), PAGE_CHARACTERS, int(request.match_info["after"])
     async for call in transcripts.model_calls(pool, await checks.model_purse(pool, run_id), after):
         page.calls.append(call)
@@ -103,7 +97,7 @@ async def transcript(request: web.Request) -> web.Response:
 
 @routes.post(paths.TWINS_PATH)
 async def twins(request: web.Request) -> web.Response:
-    run_id = await _run_of(request, "inspector")
+    run_id = await calling_run(request, "inspector")
     asked = await message_in(request, Hashes, MAX_RESULT_BYTES)
     return answer(Twins(twins=await checks.twins(request.app[POOL], run_id, asked.sha256)))
 

@@ -14,7 +14,7 @@ from opentelemetry.sdk.trace.export import SpanExportResult
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.trace import SpanContext, SpanKind, Status, StatusCode, TraceFlags
 
-from grantry.gateway.auth import POOL, SETTINGS
+from grantry.gateway.app_keys import POOL, SETTINGS
 from grantry.gateway.tracing import DROPPED_SPANS, TRACER, Span
 from grantry.store.database import UNAVAILABLE
 from grantry.store.subjects import Subject, subject_of

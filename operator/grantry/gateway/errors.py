@@ -44,18 +44,26 @@ class RefusalError(Exception):
 
     def response(self) -> web.Response:
         metrics.REFUSALS.labels(self.code).inc()
+        retry = {"retry-after": str(self.retry_after)} if self.retry_after else {"x-should-retry": "false"}
         return web.Response(
-            status=self.status,
-            body=self.body(),
-            content_type="application/json",
-            headers={"retry-after": str(self.retry_after)}
-            if self.retry_after
-            else {"x-should-retry": "false"},
+            status=self.status, body=self.body(), content_type="application/json", headers=retry
         )
 
 
 def bad_token() -> RefusalError:
     return RefusalError(401, "invalid_token", "the token is missing or unknown, or its run or call has ended")
+
+
+def broken_body() -> RefusalError:
+    return RefusalError(400, "invalid_body", "the body broke off or was badly encoded")
+
+
+def not_sent() -> RefusalError:
+    return RefusalError(503, "not_sent", "the gateway is restarting, or the client left", retry_after=1)
+
+
+def too_large(limit: int) -> RefusalError:
+    return RefusalError(413, "request_too_large", f"the body is over the limit of {limit:,} bytes")
 
 
 def no_ledger() -> RefusalError:
@@ -73,9 +81,6 @@ async def refusals(request: web.Request, handler: Handler) -> web.StreamResponse
             raise
         message = f"the gateway does not serve {request.method} {request.path[:200]}"
         return RefusalError(error.status, "unsupported_path", message).response()
-    except web.HTTPRequestEntityTooLarge:
-        message = f"the body is over the limit of {request.client_max_size:,} bytes"
-        return RefusalError(413, "request_too_large", message).response()
     except NO_LEDGER as error:
         log.debug("no database for %s: %r", request.path, error)
         return no_ledger().response()

@@ -8,7 +8,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from grantry.gateway.auth import presented_digest
-from grantry.gateway.errors import RefusalError
+from grantry.gateway.errors import not_sent
 from grantry.gateway.relay import STALL_SECONDS
 
 
@@ -23,7 +23,7 @@ def lanes(count: int) -> Callable[[Handler], Handler]:
         async def in_a_lane(request: web.Request) -> web.StreamResponse:
             async with by_token.setdefault(presented_digest(request), asyncio.Semaphore(count)):
                 if (transport := request.transport) is None:
-                    raise RefusalError(503, "not_sent", "the client left", retry_after=1)
+                    raise not_sent()
                 response = await handler(request)
                 try:
                     async with asyncio.timeout(STALL_SECONDS):

@@ -3,7 +3,8 @@
 from aiohttp import web
 from pydantic import ValidationError
 
-from grantry.gateway.auth import POOL, caller
+from grantry.gateway.app_keys import POOL
+from grantry.gateway.auth import calling_run
 from grantry.gateway.errors import RefusalError
 from grantry.gateway.lanes import lanes
 from grantry.gateway.payloads import answer, message_in
@@ -17,8 +18,7 @@ _reading = lanes(2)  # an answer can have 8 MiB
 
 
 async def _viewer(request: web.Request) -> library.Viewer:
-    run_id = (await caller(request, "agent", "sandbox")).run_id
-    assert run_id, "only deliberation has no run"
+    run_id = await calling_run(request, "agent", "sandbox")
     if viewer := await library.viewer_of(request.app[POOL], run_id):
         return viewer
     raise RefusalError(403, "no_library", "a benchmark's runs do not read the library")
@@ -61,9 +61,7 @@ async def code(request: web.Request) -> web.Response:
 
 @routes.post(paths.KEPT_FILES_PATH)
 async def keep(request: web.Request) -> web.Response:
-    run_id = (await caller(request, "grader")).run_id
-    assert run_id, "only deliberation has no run"
-    await library.keep_files(
-        request.app[POOL], run_id, await message_in(request, KeptFiles, 3 * MAX_KEPT_BYTES)
-    )
+    run_id = await calling_run(request, "grader")
+    kept = await message_in(request, KeptFiles, 3 * MAX_KEPT_BYTES)  # in base64, with its inventory
+    await library.keep_files(request.app[POOL], run_id, kept)
     return web.Response(status=204)

@@ -12,16 +12,17 @@ from grantry.gateway.apis.base import Api, reported_usage
 from grantry.gateway.apis.chat import CHAT
 from grantry.gateway.apis.messages import MESSAGES
 from grantry.gateway.apis.responses import RESPONSES
-from grantry.gateway.auth import POOL, caller, presented_digest
+from grantry.gateway.app_keys import POOL
+from grantry.gateway.auth import caller, presented_digest
 from grantry.gateway.bodies import Body, Memory
 from grantry.gateway.books import Hold
 from grantry.gateway.errors import RefusalError
 from grantry.gateway.providers import Provider
 from grantry.gateway.questions import LEAST_OUTPUT, Question, parse
 from grantry.gateway.quotas import TranscriptQuotas
-from grantry.gateway.recording import Recorder
 from grantry.gateway.relay import Relay
 from grantry.gateway.tracing import Tracer
+from grantry.gateway.transcribing import Transcriber
 from grantry.money.amounts import dollars
 from grantry.protocol.doors import Scope
 from grantry.protocol.json import Json
@@ -37,10 +38,10 @@ class Models:
         self,
         providers: dict[str, Provider],
         admission: Admission,
-        recorder: Recorder,
+        transcriber: Transcriber,
         tracer: Tracer | None = None,
     ) -> None:
-        self._providers, self._admission, self._recorder = providers, admission, recorder
+        self._providers, self._admission, self._transcriber = providers, admission, transcriber
         self._memory, self._quotas, self._tracer = Memory(), TranscriptQuotas(), tracer
         self._callers: dict[bytes, Caller] = {}
 
@@ -76,7 +77,7 @@ class Models:
         who = await self._remembered_caller(request)
         await self._quotas.check(request.app[POOL], who)
         with Body(self._memory, who.purse_id) as body:
-            question = parse(api, await body.read(request), self._recorder.prefixes(who.purse_id, api))
+            question = parse(api, await body.read(request), self._transcriber.prefixes(who.purse_id, api))
             return await self._pay_and_relay(request, who, question)
 
     async def _pay_and_relay(
@@ -109,9 +110,9 @@ class Models:
         outcome = "estimated" if hold.cost is None else "billed" if relay.billable else "free"
         metrics.calls(relay.provider.name, outcome).observe(time.time() - began)
         if relay.billable:
-            metrics.spent(relay.provider.name).inc(dollars(hold.amount if hold.cost is None else hold.cost))
+            metrics.spent(relay.provider.name).inc(dollars(hold.charge))
             at = datetime.fromtimestamp(began, UTC)
-            hold.entry, hold.links = self._recorder.record(
+            hold.entry, hold.links = self._transcriber.transcribe(
                 relay.question, hold.purse_id, hold.id, at, relay.answer, relay.complete
             )
             self._quotas.add(hold.purse_id, size_of(hold.entry, hold.links))

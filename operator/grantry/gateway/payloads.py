@@ -3,7 +3,7 @@
 from aiohttp import web
 from pydantic import BaseModel, ValidationError
 
-from grantry.gateway.errors import RefusalError
+from grantry.gateway.errors import RefusalError, broken_body, too_large
 from grantry.protocol.faults import describe
 from grantry.store import bundles
 from grantry.store.database import Pool
@@ -21,7 +21,9 @@ async def message_in[Shape: BaseModel](request: web.Request, shape: type[Shape],
     try:
         body = await request.clone(client_max_size=limit).read()
     except web.HTTPRequestEntityTooLarge:
-        raise RefusalError(413, "request_too_large", f"the body is over {limit:,} bytes") from None
+        raise too_large(limit) from None
+    except (ConnectionError, web.RequestPayloadError):
+        raise broken_body() from None
     try:
         return shape.model_validate_json(body)
     except ValidationError as error:

@@ -9,6 +9,7 @@ from yarl import URL
 from grantry.api.settings import ModelSettings
 from grantry.gateway.apis.base import Api, Vendor
 from grantry.gateway.apis.messages import MESSAGES
+from grantry.gateway.credentials import UNUSABLE, read_key
 from grantry.gateway.errors import RefusalError
 from grantry.gateway.turns import Turns
 from grantry.http.upstream import Upstream
@@ -38,16 +39,12 @@ class Provider:
             return
         try:
             self.tariff = tariff_for(self.model)
-            self.key = self._key_file.read_text("utf-8-sig").strip() if self.model.api_key_secret else ""
-            if not (self.key.isascii() and self.key.isprintable()):
-                raise ValueError
         except UnpricedModelError as error:
             raise RefusalError(400, "unpriced_model", str(error), param="model") from None
-        except (OSError, ValueError):
-            message = (
-                f"the key of the model {self.name} is missing or not one line of text: see its apiKeySecret"
-            )
-            raise RefusalError(502, "provider_key", message) from None
+        key = read_key(self._key_file) if self.model.api_key_secret else ""
+        if key is None:
+            raise RefusalError(502, "provider_key", f"the key of the model {self.name} {UNUSABLE}")
+        self.key = key
         self._stale_at = time.monotonic() + _FRESH_SECONDS
 
     def headers(self, api: Api, request: web.Request) -> dict[str, str]:

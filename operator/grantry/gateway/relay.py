@@ -85,13 +85,16 @@ class Relay:
     async def _stream(self, upstream: Connection) -> web.StreamResponse:
         assembly = self.question.api.assembly(self.question.options)
         response = web.StreamResponse(headers=_passed(upstream) | {"Cache-Control": "no-cache"})
-        rest = b""
+        rest = bytearray()  # a line that has not ended yet, which may be megabytes long
         try:
             await self._write(response, b"")
             while data := await upstream.read():
-                *lines, rest = (rest + data).split(b"\n")
-                await self._write(response, self._events(lines, assembly))
-            await self._write(response, self._events([rest, b""] if rest else [], assembly))
+                *lines, last = data.split(b"\n")
+                if lines:
+                    lines[0], rest = bytes(rest) + lines[0], bytearray()
+                    await self._write(response, self._events(lines, assembly))
+                rest += last
+            await self._write(response, self._events([bytes(rest), b""] if rest else [], assembly))
         except BrokenOffError:
             pass  # it matters only if the answer was not finished
         finally:

@@ -1,4 +1,4 @@
-"""What a run's own containers ask of the gateway: the brief, starter files, record and conclusion."""
+"""The routes of a run's agent container: its brief, starter files, record, GPU reports and conclusion."""
 
 import asyncio
 from contextlib import suppress
@@ -6,7 +6,8 @@ from pathlib import Path
 
 from aiohttp import web
 
-from grantry.gateway.auth import POOL, SETTINGS, caller
+from grantry.gateway.app_keys import POOL, SETTINGS
+from grantry.gateway.auth import caller, calling_run
 from grantry.gateway.errors import RefusalError
 from grantry.gateway.payloads import answer, archive, message_in
 from grantry.gateway.tracing import TRACER
@@ -21,7 +22,8 @@ from grantry.protocol.brief import (
 from grantry.protocol.outcomes import Conclusion
 from grantry.protocol.record import INHERIT_PATH, MAX_ENTRY_BYTES, RECORD_PATH, Entry, RecordPage
 from grantry.protocol.search import configured
-from grantry.store import records
+from grantry.protocol.telemetry import GPUS_PATH, MAX_REPORT_BYTES, GpuReport
+from grantry.store import readings, records
 
 PROXY_CERTIFICATE = Path("/etc/grantry/ca/tls.crt")
 
@@ -36,17 +38,15 @@ def _proxy_certificate() -> str:
 
 @routes.get(BRIEF_PATH)
 async def brief(request: web.Request) -> web.Response:
-    agent = await caller(request, "agent")
-    assert agent.run_id
-    snapshot, plan = await records.funding(request.app[POOL], agent.run_id)
+    run_id = await calling_run(request, "agent")
+    snapshot, plan = await records.funding(request.app[POOL], run_id)
     model = request.app[SETTINGS].models.get(plan.model)
     told = brief_for(snapshot, plan, model, await asyncio.to_thread(_proxy_certificate))
     if model:
         with suppress(UnpricedModelError):  # the first model call says so
             told.tariff = tariff_for(model)
-            told.context_window = (
-                told.tariff.context_window
-            )  # the price list knows those that the chart omits
+            # The price list knows the windows that the chart omits.
+            told.context_window = told.tariff.context_window
     if told.network != "None":
         told.searches = list(configured(request.app[SETTINGS].search))
     return answer(told)
@@ -54,9 +54,8 @@ async def brief(request: web.Request) -> web.Response:
 
 @routes.get(STARTER_PATH)
 async def starter_files(request: web.Request) -> web.Response:
-    agent = await caller(request, "agent", "inspector")
-    assert agent.run_id
-    snapshot, _ = await records.funding(request.app[POOL], agent.run_id)
+    run_id = await calling_run(request, "agent", "inspector")
+    snapshot, _ = await records.funding(request.app[POOL], run_id)
     if not snapshot.starter_files:
         raise RefusalError(404, "no_starter_files", "this run's task has no files")
     return archive(request.app[POOL], snapshot.starter_files)
@@ -71,11 +70,10 @@ async def allowance(request: web.Request) -> web.Response:
 
 @routes.post(INHERIT_PATH)
 async def inherit(request: web.Request) -> web.Response:
-    agent = await caller(request, "agent")
-    assert agent.run_id
-    _, plan = await records.funding(request.app[POOL], agent.run_id)
+    run_id = await calling_run(request, "agent")
+    _, plan = await records.funding(request.app[POOL], run_id)
     if plan.resume_from is not None:
-        await records.inherit(request.app[POOL], agent.run_id, plan.resume_from)
+        await records.inherit(request.app[POOL], run_id, plan.resume_from)
     return web.Response(status=204)
 
 
@@ -104,17 +102,23 @@ def _count(request: web.Request, name: str, default: int) -> int:
 
 @routes.get(RECORD_PATH)
 async def read(request: web.Request) -> web.Response:
-    reader = await caller(request, "agent", "grader", "inspector")
-    assert reader.run_id
+    run_id = await calling_run(request, "agent", "grader", "inspector")
     after, limit = _count(request, "after", 0), _count(request, "limit", records.PAGE_ENTRIES)
-    return answer(RecordPage(entries=await records.read(request.app[POOL], reader.run_id, after, limit)))
+    return answer(RecordPage(entries=await records.read(request.app[POOL], run_id, after, limit)))
 
 
 @routes.post(CONCLUSION_PATH)
 async def conclude(request: web.Request) -> web.Response:
+    run_id = await calling_run(request, "agent")
+    conclusion = await message_in(request, Conclusion, MAX_ENTRY_BYTES)
+    await records.conclude(request.app[POOL], run_id, conclusion)
+    return web.Response(status=204)
+
+
+@routes.post(GPUS_PATH)
+async def report_gpus(request: web.Request) -> web.Response:
     agent = await caller(request, "agent")
-    assert agent.run_id
-    await records.conclude(
-        request.app[POOL], agent.run_id, await message_in(request, Conclusion, MAX_ENTRY_BYTES)
-    )
+    assert agent.attempt_id
+    report = await message_in(request, GpuReport, MAX_REPORT_BYTES)
+    await readings.note_gpus(request.app[POOL], agent.attempt_id, report.utilization)
     return web.Response(status=204)

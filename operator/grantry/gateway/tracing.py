@@ -66,7 +66,7 @@ class Tracer:
             "gen_ai.response.model": _named(relay.answer, "model"),
             "error.type": relay.fault or (None if relay.complete else "incomplete"),
             "grantry.scope": who.scope,
-            "grantry.cost": dollars(hold.amount if hold.cost is None else hold.cost),
+            "grantry.cost": dollars(hold.charge),
         }
         if usage := reported_usage(api, relay.answer):
             attributes |= {

@@ -40,7 +40,7 @@ class Turns:
     def _waiting(self) -> dict[int, asyncio.Future[bool]]:
         return {number: granted for number, (_, granted) in self._turns.items() if not granted.done()}
 
-    async def keep(self) -> None:
+    async def keep_sharing(self) -> None:
         while True:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(POLL_SECONDS if self._waiting() else None):

@@ -13,7 +13,7 @@ from grantry.gateway.apis.messages import MESSAGES
 from grantry.gateway.apis.responses import RESPONSES
 from grantry.gateway.errors import RefusalError
 from grantry.gateway.questions import DEFAULT_OUTPUT, parse
-from grantry.gateway.recording import Recorder
+from grantry.gateway.transcribing import Transcriber
 from grantry.money.tariffs import tariff_for
 
 URL, PIXEL = "https://example.org/a", "data:image/png;base64,AAAA"
@@ -256,9 +256,9 @@ def test_the_hold_covers_what_the_size_does_not_show():
 
 
 def remembered(api, messages):
-    recorder = Recorder()
-    recorder.record(asked(api, messages=messages), 1, "hold", datetime.now(UTC), None, True)
-    return recorder.prefixes(1, api)
+    transcriber = Transcriber()
+    transcriber.transcribe(asked(api, messages=messages), 1, "hold", datetime.now(UTC), None, True)
+    return transcriber.prefixes(1, api)
 
 
 _LONG = {"role": "user", "content": [{"type": "text", "text": "é" * 600, "cache_control": {"ttl": "1h"}}]}

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from grantry.api.settings import SearchService
 from grantry.gateway.books import Hold
+from grantry.gateway.credentials import UNUSABLE, read_key
 from grantry.gateway.errors import RefusalError
 from grantry.gateway.search.services import Reply, Service
 
@@ -27,12 +28,8 @@ def _failed(service: Service, reason: str) -> RefusalError:
 def _headers(service: Service, settings: SearchService) -> dict[str, str]:
     if not settings.api_key_secret:
         return {}
-    try:
-        key = (KEYS / service.name).read_text("utf-8-sig").strip()
-    except (OSError, ValueError):
-        key = ""
-    if not (key and key.isascii() and key.isprintable()):
-        raise _failed(service, "has a key that is missing or not one line of text: see its apiKeySecret")
+    if not (key := read_key(KEYS / service.name)):
+        raise _failed(service, f"has a key that {UNUSABLE}")
     return {"x-api-key": key}
 
 

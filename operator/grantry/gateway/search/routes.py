@@ -7,13 +7,14 @@ from itertools import islice
 from aiohttp import web
 
 from grantry.gateway.admission import ADMISSION
-from grantry.gateway.auth import POOL, SETTINGS, caller
+from grantry.gateway.app_keys import POOL, SETTINGS
+from grantry.gateway.auth import caller
 from grantry.gateway.errors import RefusalError
 from grantry.gateway.lanes import lanes
 from grantry.gateway.payloads import answer, message_in
 from grantry.gateway.search import client
+from grantry.gateway.search.filtering import ResultFilter
 from grantry.gateway.search.services import SERVICES
-from grantry.gateway.search.sieve import Sieve
 from grantry.money.amounts import micros
 from grantry.protocol.search import SEARCH_PATH, Hits, PagedQuery, RuledQuery, SearchKind, configured
 from grantry.store import records, searches
@@ -23,14 +24,14 @@ MAX_QUERY_BYTES = 16 * 2**10
 _MAX_RULED_BYTES = 8 * 2**20  # four full lists of rules
 
 
-async def _asked(request: web.Request, who: Caller) -> tuple[PagedQuery, Sieve]:
+async def _asked(request: web.Request, who: Caller) -> tuple[PagedQuery, ResultFilter]:
     if who.run_id is None:  # deliberation, whose tokens never leave the controller
         ruled = await message_in(request, RuledQuery, _MAX_RULED_BYTES)
-        return ruled, await asyncio.to_thread(Sieve, ruled.city, ruled.task)
+        return ruled, await asyncio.to_thread(ResultFilter, ruled.city, ruled.task)
     asked = await message_in(request, PagedQuery, MAX_QUERY_BYTES)
     snapshot, _ = await records.funding(request.app[POOL], who.run_id)
     task = snapshot.task.network if snapshot.task else None
-    return asked, await asyncio.to_thread(Sieve, snapshot.network, task)
+    return asked, await asyncio.to_thread(ResultFilter, snapshot.network, task)
 
 
 async def search(kind: SearchKind, request: web.Request) -> web.Response:
@@ -40,10 +41,10 @@ async def search(kind: SearchKind, request: web.Request) -> web.Response:
         raise RefusalError(
             404, "search_off", f"there is no {kind} search: set search.{service.name} in the chart"
         )
-    asked, sieve = await _asked(request, who)
+    asked, result_filter = await _asked(request, who)
     if kind == "web" and asked.page > 1:
         raise RefusalError(400, "bad_message", "page: web search has only one page", param="page")
-    if sieve.policy.access == "None":
+    if result_filter.policy.access == "None":
         raise RefusalError(403, "search_off", "this run has no network access, so it cannot search")
 
     search_id = await searches.begin(pool, who.run_id, kind, asked.query) if who.run_id else None
@@ -52,10 +53,10 @@ async def search(kind: SearchKind, request: web.Request) -> web.Response:
     price = micros(settings.price)
     async with request.app[ADMISSION].paid(request, who, "search", price, price) as hold:
         hold.detail = {"service": service.name}
-        reply = await client.ask(service, settings, asked.query, sieve.before, hold)
+        reply = await client.ask(service, settings, asked.query, result_filter.before, hold)
 
-    # Pages count what is left after the sieve, so that what it took leaves no gap.
-    visible = (found.hit for found in reply.found if sieve.passes(found))
+    # Pages count what is left after filtering, so that what was withheld leaves no gap.
+    visible = (found.hit for found in reply.found if result_filter.passes(found))
     page = islice(visible, (asked.page - 1) * service.page_size, asked.page * service.page_size)
     hits = await asyncio.to_thread(lambda: Hits(results=list(page)))
     if search_id:

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from grantry.api.network import CityNetwork
+from grantry.gateway.search.filtering import ResultFilter
 from grantry.gateway.search.services import SERVICES
-from grantry.gateway.search.sieve import Sieve
 from tests.support.launches import snapshot, task
 from tests.support.search import page, paper
 
@@ -22,7 +22,7 @@ def passes(result, city=None, **network):
     kind = "literature" if "paperId" in result else "web"
     [found] = SERVICES[kind].read(json.dumps({"total": 1, "data": [result], "results": [result]})).found
     work = snapshot(task=task(network=network), network=city or CityNetwork(access="Public"))
-    return Sieve(work.network, work.task.network).passes(found)
+    return ResultFilter(work.network, work.task.network).passes(found)
 
 
 @pytest.mark.parametrize(

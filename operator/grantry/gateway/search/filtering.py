@@ -24,7 +24,7 @@ def _arxiv_urls(text: str) -> Iterator[str]:
             yield f"arxiv.org/pdf/{number}{version}.pdf"
 
 
-class Sieve:
+class ResultFilter:
     def __init__(self, city: CityNetwork, task: TaskNetwork | None) -> None:
         self.policy = Policy(city, task)
         self.before = task.search_before if task else None

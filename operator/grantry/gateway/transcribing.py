@@ -19,7 +19,7 @@ _LEAST_PREFIX_BYTES = 1024
 _UNSETTLED_MESSAGES = 2  # clients move cache markers along the last few
 
 
-class Recorder:
+class Transcriber:
     """What it gives must be stored, in order. Forgetting is always safe, and only costs time."""
 
     def __init__(self) -> None:
@@ -34,7 +34,7 @@ class Recorder:
     def prefixes(self, purse_id: int, api: Api) -> list[Prefix]:
         return self._prefixes.get((purse_id, api.name), [])
 
-    def record(
+    def transcribe(
         self, question: Question, purse_id: int, hold: str, at: datetime, answer: Any, complete: bool
     ) -> tuple[Entry, list[Link]]:
         if type(answer) is dict:  # Responses repeats the preamble in every answer

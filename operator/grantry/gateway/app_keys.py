@@ -1,0 +1,9 @@
+"""The keys under which routes find what they share."""
+
+from aiohttp import web
+
+from grantry.api.settings import Settings
+from grantry.store.database import Pool
+
+POOL: web.AppKey[Pool] = web.AppKey("pool")
+SETTINGS = web.AppKey("settings", Settings)
