@@ -14,6 +14,7 @@ from prometheus_client.aiohttp import make_aiohttp_handler
 from grantry.api.settings import Settings
 from grantry.configuration import allow_many_sockets, load_settings
 from grantry.gateway.app import DRAIN_SECONDS, alive, create_app
+from grantry.gateway.connections import listen
 from grantry.gateway.providers import KEYS
 from grantry.protocol.doors import CANARY_PORT, GATEWAY_PORT, HEALTH_PORT
 from grantry.store.database import connect
@@ -32,23 +33,20 @@ async def serve(options: argparse.Namespace, settings: Settings) -> None:
     health.router.add_get("/healthz", alive)
     health.router.add_get("/metrics", make_aiohttp_handler())
     # The canary opens first and closes last: while the gateway answers, its silence must mean a firewall.
-    apps = {
-        options.canary_port: canary,
-        options.port: gateway,
-        options.health_port: health,
-    }
-    runners = []
+    apps = {options.canary_port: canary, options.port: gateway, options.health_port: health}
+    servers = []
     for port, app in apps.items():
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
+        runner = web.AppRunner(app, shutdown_timeout=2)
         await runner.setup()
-        await web.TCPSite(runner, options.host, port, backlog=4096).start()
-        runners.append(runner)
+        assert runner.server
+        servers.append((runner, await listen(runner.server, options.host, port)))
     # What start-up made lives for good, and most of what a request makes is freed without the collector.
     gc.freeze()
     gc.set_threshold(20_000)
     logging.info("serving on port %d", options.port)
     await stop.wait()
-    for runner in reversed(runners):
+    for runner, listener in reversed(servers):
+        listener.close()
         await runner.cleanup()
     pool.terminate()
     ledger_pool.terminate()

@@ -13,9 +13,10 @@ from grantry.gateway.admission import ADMISSION, Admission
 from grantry.gateway.app_keys import POOL, SETTINGS
 from grantry.gateway.books import Books
 from grantry.gateway.errors import RefusalError, refusals
-from grantry.gateway.models import Models
+from grantry.gateway.models import PAID_PATHS, Models
 from grantry.gateway.providers import KEYS, Provider
 from grantry.gateway.search.routes import routes as search_routes
+from grantry.gateway.throttle import throttling
 from grantry.gateway.tracing import TRACER, Tracer
 from grantry.gateway.transcribing import Transcriber
 from grantry.gateway.turns import Turns
@@ -72,7 +73,7 @@ def create_app(
         for each in turns.values():
             await each.share()  # gives back the last turns
 
-    app = web.Application(middlewares=[refusals])
+    app = web.Application(middlewares=[throttling(PAID_PATHS), refusals])
     app[SETTINGS], app[POOL], app[ADMISSION] = settings, pool, admission
     if tracer:
         from grantry.gateway.collector import exporting  # brings in OpenTelemetry and protobuf

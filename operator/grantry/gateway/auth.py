@@ -1,11 +1,19 @@
 """Tells who is calling."""
 
+import asyncio
+from weakref import WeakValueDictionary
+
 from aiohttp import web
 
 from grantry.gateway.app_keys import POOL
 from grantry.gateway.errors import RefusalError, bad_token
 from grantry.protocol.doors import Scope, token_digest
 from grantry.store.tokens import Caller, find_caller
+
+CALLER = web.RequestKey("caller", Caller)
+
+_LOOKUPS_AN_ADDRESS = 4  # at once, so that a flood leaves connections to PostgreSQL for others
+_lookups: WeakValueDictionary[str | None, asyncio.Semaphore] = WeakValueDictionary()
 
 
 def presented_digest(request: web.BaseRequest) -> bytes:
@@ -19,9 +27,11 @@ def presented_digest(request: web.BaseRequest) -> bytes:
 
 async def caller(request: web.Request, *scopes: Scope) -> Caller:
     """Asks the database each time, so a deleted token stops working at once."""
-    found = await find_caller(request.app[POOL], presented_digest(request))
+    async with _lookups.setdefault(request.remote, asyncio.Semaphore(_LOOKUPS_AN_ADDRESS)):
+        found = await find_caller(request.app[POOL], presented_digest(request))
     if found is None:
         raise bad_token()
+    request[CALLER] = found
     if found.scope not in scopes:
         raise RefusalError(
             403, "wrong_scope", f"a token of scope {found.scope} may not use {request.path[:200]}"

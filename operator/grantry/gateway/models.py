@@ -13,14 +13,15 @@ from grantry.gateway.apis.chat import CHAT
 from grantry.gateway.apis.messages import MESSAGES
 from grantry.gateway.apis.responses import RESPONSES
 from grantry.gateway.app_keys import POOL
-from grantry.gateway.auth import caller, presented_digest
+from grantry.gateway.auth import CALLER, caller, presented_digest
 from grantry.gateway.bodies import Body, Memory
 from grantry.gateway.books import Hold
-from grantry.gateway.errors import RefusalError
+from grantry.gateway.errors import RefusalError, not_sent
 from grantry.gateway.providers import Provider
 from grantry.gateway.questions import LEAST_OUTPUT, Question, parse
 from grantry.gateway.quotas import TranscriptQuotas
 from grantry.gateway.relay import Relay
+from grantry.gateway.throttle import REQUEST_SECONDS, Throttle
 from grantry.gateway.tracing import Tracer
 from grantry.gateway.transcribing import Transcriber
 from grantry.money.amounts import dollars
@@ -30,6 +31,7 @@ from grantry.store.tokens import Caller
 from grantry.store.transcripts import size_of
 
 SPENDERS: tuple[Scope, ...] = ("deliberation", "sandbox", "agent", "inspector")
+PAID_PATHS = {f"/v1/{api.path}": api for api in (CHAT, RESPONSES, MESSAGES)}
 _REMEMBERED_CALLERS = 20_000
 
 
@@ -44,24 +46,38 @@ class Models:
         self._providers, self._admission, self._transcriber = providers, admission, transcriber
         self._memory, self._quotas, self._tracer = Memory(), TranscriptQuotas(), tracer
         self._callers: dict[bytes, Caller] = {}
+        self._parsing = Throttle()
 
     def routes(self) -> list[web.RouteDef]:
         return [
-            *(web.post(f"/v1/{api.path}", partial(self._call, api)) for api in (CHAT, RESPONSES, MESSAGES)),
+            *(web.post(path, partial(self._call, api)) for path, api in PAID_PATHS.items()),
             web.post("/v1/messages/count_tokens", partial(self._count, MESSAGES)),
             web.post("/v1/responses/input_tokens", partial(self._count, RESPONSES)),
             web.get("/v1/models", self._list),
             web.get("/v1/models/{name:.+}", self._describe),
         ]
 
-    async def _remembered_caller(self, request: web.Request) -> Caller:
-        """Saves a query, and may be stale: the hold checks the token again."""
-        if (known := self._callers.get(presented_digest(request))) is None:
-            known = await caller(request, *SPENDERS)
-            if len(self._callers) >= _REMEMBERED_CALLERS:
-                self._callers.clear()
-            self._callers[known.digest] = known
-        return known
+    async def _remember_caller(self, request: web.Request) -> Caller:
+        """Saves later calls a query. It may go stale, but each hold checks the token again."""
+        who = await caller(request, *SPENDERS)
+        if len(self._callers) >= _REMEMBERED_CALLERS:
+            self._callers.clear()
+        self._callers[who.digest] = who
+        return who
+
+    async def _read(self, api: Api, request: web.Request, who: Caller, body: Body) -> Question:
+        """Parsing holds up the whole replica, and what a body takes to parse says nothing of its cost."""
+        content = await body.read(request)
+        if who.scope == "sandbox" and self._parsing.is_overdrawn(who.purse_id):
+            await self._parsing.wait(who.purse_id, request)
+            if request.transport is None:
+                raise not_sent()
+        began = time.monotonic()
+        try:
+            return parse(api, content, self._transcriber.prefixes(who.purse_id, api))
+        finally:
+            if (seconds := time.monotonic() - began) > REQUEST_SECONDS and who.scope == "sandbox":
+                self._parsing.charge(who.purse_id, seconds)
 
     def _provider(self, who: Caller, asked: str | None = None) -> Provider:
         if (provider := self._providers.get(who.model or "")) is None:
@@ -74,11 +90,11 @@ class Models:
         return provider
 
     async def _call(self, api: Api, request: web.Request) -> web.StreamResponse:
-        who = await self._remembered_caller(request)
+        who = self._callers.get(presented_digest(request)) or await self._remember_caller(request)
+        request[CALLER] = who
         await self._quotas.check(request.app[POOL], who)
         with Body(self._memory, who.purse_id) as body:
-            question = parse(api, await body.read(request), self._transcriber.prefixes(who.purse_id, api))
-            return await self._pay_and_relay(request, who, question)
+            return await self._pay_and_relay(request, who, await self._read(api, request, who, body))
 
     async def _pay_and_relay(
         self, request: web.Request, who: Caller, question: Question
@@ -121,7 +137,7 @@ class Models:
         """Providers count tokens for nothing, so there is no hold."""
         who = await caller(request, *SPENDERS)
         with Body(self._memory, who.purse_id) as body:
-            question = parse(api, await body.read(request))
+            question = await self._read(api, request, who, body)
             provider = self._provider(who, question.options.get("model"))
             sent = question.body(provider.model, provider.vendor, who.purse_id, None)
             return await Relay(request, provider, question).run(request.path.removeprefix("/v1/"), sent)

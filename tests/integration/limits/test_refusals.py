@@ -102,6 +102,12 @@ async def test_so_is_a_small_body_that_unpacks_to_more_than_the_memory(gateway):
         assert status == 413, path
 
 
+async def test_a_badly_packed_body_is_the_clients_fault_on_every_route(gateway):
+    for scope, path in POSTS:
+        answer = await post(gateway, scope, path, b"not gzip", **{"Content-Encoding": "gzip"})
+        assert answer == (400, "the body broke off or was badly encoded"), path
+
+
 async def test_json_that_is_small_as_text_and_large_or_deep_as_objects(gateway):
     status, message = await post(gateway, *POSTS[0], b'{"messages":[' + b"{}," * 300_000 * 2 + b"{}]}")
     assert (status, "commas and brackets" in message) == (413, True)
