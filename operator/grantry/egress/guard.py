@@ -6,7 +6,9 @@ and withdraws it only as its last step.
 
 import collections
 import logging
+from asyncio import Semaphore
 from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
 
 from mitmproxy import connection, http, tls
 from mitmproxy.addons.proxyauth import parse_http_basic_auth
@@ -21,7 +23,7 @@ from prometheus_client import Counter
 from grantry.api.settings import EgressSettings
 from grantry.egress import answers
 from grantry.egress.destinations import UnresolvedError, address_of
-from grantry.egress.limits import MAX_REFUSED_BODY, ConnectionLimits, Holder, MeteredReader
+from grantry.egress.limits import MAX_DECISIONS, MAX_REFUSED_BODY, ConnectionLimits, Holder, MeteredReader
 from grantry.egress.policies import Policies
 from grantry.egress.signing import Signer
 from grantry.network.policy import Policy, Reason
@@ -35,6 +37,8 @@ log = logging.getLogger(__name__)
 DECISIONS = Counter("grantry_egress_requests", "Requests and tunnels, by what was decided.", ["decision"])
 for decision in ("Allowed", *Reason):  # from zero, so that rate() sees the first
     DECISIONS.labels(decision)
+
+type Decision = tuple[str, http.Response | None]  # its label, and the answer unless the request may pass
 
 
 class RefusedError(Exception):
@@ -85,6 +89,7 @@ class Guard:
     def __init__(self, pool: Pool, settings: EgressSettings, signer: Signer, server: Proxyserver) -> None:
         self._pool, self._settings, self._signer, self._server = pool, settings, signer, server
         self._counts = collections.Counter[Holder]()
+        self._turns: WeakValueDictionary[Holder | None, Semaphore] = WeakValueDictionary()
         self._policies = Policies(pool)
         self.sessions: dict[str, Session] = {}
 
@@ -191,14 +196,24 @@ class Guard:
         DECISIONS.labels(decision).inc()
         return answer
 
-    async def _judge(self, flow: http.HTTPFlow) -> tuple[str, http.Response | None]:
+    async def _judge(self, flow: http.HTTPFlow) -> Decision:
         request, session = flow.request, self.sessions[flow.client_conn.id]
         digest = session.tunnel_digest or _digest(request)
         request.headers.pop("proxy-authorization", None)
-        if digest is None or (policy := await self._policies.of(digest)) is None:
+        async with self._turn(session):
+            policy = await self._policies.of(digest) if digest else None
+        if digest is None or policy is None:
             return "NoToken", answers.token_needed()
         if not session.limits.count_against(digest):
             return "TooManyConnections", answers.too_many_connections()
+        async with self._turn(session):
+            return await self._apply(policy, flow, digest)
+
+    def _turn(self, session: Session) -> Semaphore:
+        return self._turns.setdefault(session.limits.holder, Semaphore(MAX_DECISIONS))
+
+    async def _apply(self, policy: Policy, flow: http.HTTPFlow, digest: bytes) -> Decision:
+        request, session = flow.request, self.sessions[flow.client_conn.id]
         try:
             if request.method == "CONNECT":
                 await self._admit_tunnel(request, session, policy)

@@ -14,6 +14,7 @@ from mitmproxy.proxy.layers.http._http1 import Http1Server
 from mitmproxy.proxy.server import ConnectionHandler, ConnectionIO
 
 MAX_CONNECTIONS = 256
+MAX_DECISIONS = 4  # under way for one holder: each takes a connection to PostgreSQL, or a thread for DNS
 READ_AHEAD = 64 * 2**10
 MAX_REFUSED_BODY = READ_AHEAD // 2  # mitmproxy gathers it before it answers
 _MAX_LEFTOVERS = 4
@@ -65,7 +66,7 @@ class ConnectionLimits:
 
     def __init__(self, handler: ConnectionHandler, counts: Counter[Holder]) -> None:
         self.handler, self._counts = handler, counts
-        self._holder: Holder | None = None
+        self.holder: Holder | None = None
         self.client = MeteredReader(handler.transports[handler.client])
         self.servers: list[MeteredReader] = []
         self.http: HttpLayer | None = None
@@ -74,11 +75,11 @@ class ConnectionLimits:
 
     def count_against(self, holder: Holder) -> bool:
         """False if the holder has all the connections that it may."""
-        if holder != self._holder:
+        if holder != self.holder:
             if self._counts[holder] >= MAX_CONNECTIONS:
                 return False
             self._uncount()
-            self._holder = holder
+            self.holder = holder
             self._counts[holder] += 1
         return True
 
@@ -117,7 +118,7 @@ class ConnectionLimits:
             self._uncount()
 
     def _uncount(self) -> None:
-        if self._holder is not None:
-            self._counts[self._holder] -= 1
-            if not self._counts[self._holder]:
-                del self._counts[self._holder]
+        if self.holder is not None:
+            self._counts[self.holder] -= 1
+            if not self._counts[self.holder]:
+                del self._counts[self.holder]

@@ -1,5 +1,6 @@
-"""One run cannot take the proxy's memory from the others."""
+"""One run cannot take the proxy's memory or time from the others."""
 
+import asyncio
 import contextlib
 import http.client
 import json
@@ -9,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from grantry.egress.limits import MAX_CONNECTIONS
+from grantry.egress.limits import MAX_CONNECTIONS, MAX_DECISIONS
 
 MIB = 2**20
 FLOOD = 100 * MIB  # far more than the kernel's buffers take
@@ -157,3 +158,17 @@ async def test_parallel_transfers_arrive_whole_with_tls_unread_or_opened(sandbox
 
     with ThreadPoolExecutor(64) as threads:
         assert list(threads.map(transfer, range(64))) == [(MIB, MIB)] * 64
+
+
+async def test_a_flood_of_refusals_leaves_the_database_to_the_others(world, sandbox, ledger):
+    greedy, other = await sandbox(), await sandbox()
+    clients = [greedy.client() for _ in range(32)]
+    async with ledger.acquire() as db, db.transaction():  # its refusals are slow to record
+        await db.execute("select pg_advisory_xact_lock(hashtext('refusals'), hashint8($1))", greedy.id)
+        for client in clients:
+            client.socket.sendall(head(client, "GET http://closed.test/"))
+        while await db.fetchval("select count(*) from pg_locks where not granted") < MAX_DECISIONS:  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+        assert other.client().tunnel("code.test").ask("/").status == 200
+    assert all(client.socket.recv(100).startswith(b"HTTP/1.1 403") for client in clients)
+    assert await greedy.refused() == [("Blocked", 32)]
