@@ -5,10 +5,9 @@ import asyncio
 from aiohttp import web
 
 from grantry.gateway.app_keys import POOL, SETTINGS
-from grantry.gateway.auth import caller, calling_run
+from grantry.gateway.auth import calling_run
 from grantry.gateway.errors import RefusalError
 from grantry.gateway.payloads import answer, archive, message_in
-from grantry.gateway.tracing import TRACER
 from grantry.network.policy import Reason
 from grantry.protocol import checks as paths
 from grantry.protocol.brief import brief_for
@@ -19,8 +18,6 @@ from grantry.scoring.results import score
 from grantry.store import checks, library, records, refusals, searches, transcripts
 
 MAX_POSTED_BYTES = 6 * MAX_RESULT_BYTES  # written out again, a number such as 1e15 grows several times
-PAGE_CALLS = 500
-PAGE_CHARACTERS = 4 * 2**20  # a page ends with the call that passes this
 
 routes = web.RouteTableDef()
 
@@ -86,13 +83,8 @@ async def case(request: web.Request) -> web.Response:
 @routes.get(TRANSCRIPT_PATH + "/{after:[0-9]{1,9}}")
 async def transcript(request: web.Request) -> web.Response:
     pool, run_id = request.app[POOL], await calling_run(request, "inspector")
-    page, room, after = TranscriptPage(calls=[]), PAGE_CHARACTERS, int(request.match_info["after"])
-    async for call in transcripts.model_calls(pool, await checks.model_purse(pool, run_id), after):
-        page.calls.append(call)
-        room -= len(call.model_dump_json())
-        if room < 0 or len(page.calls) == PAGE_CALLS:
-            break
-    return answer(page)
+    purse_id, after = await checks.model_purse(pool, run_id), int(request.match_info["after"])
+    return answer(TranscriptPage(calls=await transcripts.page(pool, purse_id, after)))
 
 
 @routes.post(paths.TWINS_PATH)
@@ -104,10 +96,7 @@ async def twins(request: web.Request) -> web.Response:
 
 @routes.post(paths.INSPECTION_PATH)
 async def inspection(request: web.Request) -> web.Response:
-    inspector = await caller(request, "inspector")
-    assert inspector.run_id
+    run_id = await calling_run(request, "inspector")
     report = await message_in(request, Inspection, MAX_POSTED_BYTES)
-    first = await checks.keep_inspection(request.app[POOL], inspector.run_id, report)
-    if first and (tracer := request.app.get(TRACER)):
-        tracer.run_ended(inspector, report.verdict)
+    await checks.keep_inspection(request.app[POOL], run_id, report)
     return web.Response(status=204)

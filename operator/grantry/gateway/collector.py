@@ -17,7 +17,7 @@ from opentelemetry.trace import SpanContext, SpanKind, Status, StatusCode, Trace
 from grantry.gateway.app_keys import POOL, SETTINGS
 from grantry.gateway.tracing import DROPPED_SPANS, TRACER, Span
 from grantry.store.database import UNAVAILABLE
-from grantry.store.subjects import Subject, subject_of
+from grantry.store.subjects import Subject, claim_ended_runs, subject_of
 
 log = logging.getLogger(__name__)
 
@@ -75,6 +75,16 @@ async def exporting(app: web.Application) -> AsyncIterator[None]:
         spans = (_readable(span, subjects[span.purse_id]) for span in batch)
         return await asyncio.to_thread(lambda: exporter.export(list(spans))) == SpanExportResult.SUCCESS
 
+    async def look_for_ended_runs() -> None:
+        """Only the controller sees every run end, and it has no exporter."""
+        while True:
+            await asyncio.sleep(GATHER_SECONDS)
+            try:
+                for run in await claim_ended_runs(app[POOL], _BATCH):
+                    app[TRACER].run_ended(run)
+            except Exception as error:
+                log.debug("could not look for ended runs: %r", error)
+
     async def keep_sending() -> None:
         while not (stop.is_set() and waiting.empty()):
             if waiting.qsize() < _BATCH:
@@ -88,8 +98,9 @@ async def exporting(app: web.Application) -> AsyncIterator[None]:
             if not sent:
                 DROPPED_SPANS.inc(len(batch))
 
-    sending = asyncio.create_task(keep_sending())
+    looking, sending = asyncio.create_task(look_for_ended_runs()), asyncio.create_task(keep_sending())
     yield
+    looking.cancel()
     stop.set()
     with suppress(TimeoutError):
         await asyncio.wait_for(sending, _EXPORT_SECONDS)

@@ -18,6 +18,7 @@ from grantry.gateway.relay import Relay
 from grantry.money.amounts import dollars
 from grantry.protocol.record import Command, Entry
 from grantry.protocol.transcript import last_round
+from grantry.store.subjects import EndedRun
 from grantry.store.tokens import Caller
 
 MAX_WAITING_SPANS = 20_000
@@ -113,10 +114,9 @@ class Tracer:
         }
         self._add(Span(who.purse_id, key, "execute_tool", name, began, ended, attributes))
 
-    def run_ended(self, who: Caller, verdict: str) -> None:
-        self._add(
-            Span(who.purse_id, None, "invoke_agent", "", None, time.time(), {"grantry.verdict": verdict})
-        )
+    def run_ended(self, run: EndedRun) -> None:
+        attributes: Attributes = {"grantry.verdict": run.verdict, "error.type": run.failure}
+        self._add(Span(run.purse_id, None, "invoke_agent", "", None, run.at.timestamp(), attributes))
 
 
 def _named(answer: Any, field: str) -> str | None:

@@ -4,14 +4,7 @@ from grantry.money.tariffs import Tokens
 from grantry.protocol.dossier import Background, PodLife, Progress, RefusedUrl
 from grantry.protocol.transcript import ModelCall
 from grantry.store import checks, records, refusals, runs, transcripts
-from grantry.store.database import Pool, Queryable, one_moment
-
-_PAGE_BYTES_A_CALL = 200  # these take about as long to send as a call's place in the index takes to read
-
-
-async def _count_calls(db: Queryable, purse_id: int) -> int:
-    count: int = await db.fetchval("select count(*) from transcripts where purse_id = $1", purse_id)
-    return count
+from grantry.store.database import Pool, one_moment
 
 
 async def progress(pool: Pool, run_id: int) -> Progress:
@@ -21,7 +14,7 @@ async def progress(pool: Pool, run_id: int) -> Progress:
         entries = await db.fetchval("select coalesce(max(number), 0) from records where run_id = $1", run_id)
         calls = 0
         if run.plan.agent.type != "Builtin":
-            calls = await _count_calls(db, await checks.model_purse(db, run_id))
+            calls = await transcripts.count(db, await checks.model_purse(db, run_id))
     pods = [
         PodLife(
             number=each.number,
@@ -63,14 +56,7 @@ async def background(pool: Pool, run_id: int) -> Background:
 
 
 async def calls(pool: Pool, run_id: int, after: int) -> list[ModelCall]:
-    """One page; empty past the end. Each reads the whole index, so a longer transcript has larger pages."""
-    purse_id, page, size = await checks.model_purse(pool, run_id), [], 0
-    room = max(records.PAGE_BYTES, _PAGE_BYTES_A_CALL * await _count_calls(pool, purse_id))
-    async for call in transcripts.model_calls(pool, purse_id, after):
-        page.append(call)
-        if (size := size + len(call.model_dump_json())) > room:
-            break
-    return page
+    return await transcripts.page(pool, await checks.model_purse(pool, run_id), after)
 
 
 async def kept_archive(pool: Pool, run_id: int) -> bytes | None:

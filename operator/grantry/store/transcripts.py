@@ -9,10 +9,14 @@ from typing import Any, NamedTuple
 import orjson
 
 from grantry.protocol.transcript import ModelCall, answer_in, last_round
-from grantry.store.database import Connection, Pool
+from grantry.store import records
+from grantry.store.database import Queryable
 
-_PAGE = 50
+_BATCH = 50
+_PAGE_BYTES_A_CALL = 200  # these take about as long to send as a call's place in the index takes to read
 ROW_BYTES = 256  # what a row counts for besides its data, with its index
+
+type _Parents = dict[bytes | None, bytes | None]  # by each link's hash
 
 
 class Link(NamedTuple):
@@ -46,89 +50,84 @@ class Exchange:
     """A stream is put together into what the answer would have been without streaming."""
     complete: bool
     """False if the answer broke off."""
-    ends: tuple[int, bytes, bytes | None]
-    """Where `whole_request` finds the request."""
 
 
-async def read(source: Pool | Connection, purse_id: int, after: int = 0) -> AsyncIterator[Exchange]:
-    """A purse's exchanges but the first `after`, in time that grows with what is stored, not its repeats."""
-    index = await source.fetch(
-        "select at, hold, conversation from transcripts where purse_id = $1 order by at, hold", purse_id
+async def _unseen_links(db: Queryable, purse_id: int, earlier: int) -> _Parents:
+    """Those that are in no conversation of the `earlier` first exchanges."""
+    row = await db.fetchrow(
+        """select array_agg(hash), array_agg(parent), array(
+                      select conversation from transcripts where purse_id = $1 order by at, hold limit $2)
+           from transcript_links where purse_id = $1""",
+        *(purse_id, earlier),
     )
-    links = await source.fetch("select hash, parent from transcript_links where purse_id = $1", purse_id)
-    unseen = {link["hash"]: link["parent"] for link in links}
+    assert row, "an aggregate has a row"
+    hashes, parents, conversations = row
+    unseen: _Parents = dict(zip(hashes or (), parents or (), strict=True))
+    for last in conversations:
+        _take_chain(unseen, last)
+    return unseen
 
-    def newly_seen(last: bytes | None) -> list[bytes | None]:
-        hashes = []
-        while last in unseen:
-            hashes.append(last)
-            last = unseen.pop(last)
-        return hashes[::-1]
 
-    for row in index[:after]:
-        newly_seen(row["conversation"])
-    for page in itertools.batched(index[after:], _PAGE):
-        new = {row["hold"]: newly_seen(row["conversation"]) for row in page}
-        found = await source.fetch(
+def _take_chain(unseen: _Parents, last: bytes | None) -> list[bytes | None]:
+    hashes = []
+    while last in unseen:
+        hashes.append(last)
+        last = unseen.pop(last)
+    return hashes[::-1]
+
+
+async def read(db: Queryable, purse_id: int, after: int = 0) -> AsyncIterator[Exchange]:
+    """Those that follow the first `after`, in time that grows with what is stored, not with its repeats."""
+    index = await db.fetch(
+        "select at, hold, conversation from transcripts where purse_id = $1 order by at, hold offset $2",
+        *(purse_id, after),
+    )
+    unseen = await _unseen_links(db, purse_id, after) if index else {}
+    for batch in itertools.batched(index, _BATCH):
+        new = {row["hold"]: _take_chain(unseen, row["conversation"]) for row in batch}
+        found = await db.fetch(
             "select hash, data from transcript_links where purse_id = $1 and hash = any($2)",
-            purse_id,
-            list(itertools.chain(*new.values())),
+            *(purse_id, list(itertools.chain(*new.values()))),
         )
         data = {link["hash"]: link["data"] for link in found}
-        for row in await source.fetch(
-            "select * from transcripts where purse_id = $1 and at = any($2) and hold = any($3)"
-            " order by at, hold",
-            purse_id,
-            [row["at"] for row in page],
-            list(new),
+        for row in await db.fetch(
+            """select * from transcripts where purse_id = $1 and at = any($2) and hold = any($3)
+               order by at, hold""",
+            *(purse_id, [row["at"] for row in batch], list(new)),
         ):
             messages = [orjson.loads(data[each]) for each in new[row["hold"]]]
-            ends = purse_id, row["options"], row["conversation"]
-            yield Exchange(
-                row["at"], row["api"], messages, orjson.loads(row["answer"]), row["complete"], ends
-            )
+            yield Exchange(row["at"], row["api"], messages, orjson.loads(row["answer"]), row["complete"])
 
 
-async def model_calls(source: Pool | Connection, purse_id: int, after: int = 0) -> AsyncIterator[ModelCall]:
-    """The exchanges as one conversation, in which nothing that a request repeats comes twice."""
-    numbers = itertools.count(after + 1)
-    async for each in read(source, purse_id, after):
+async def count(db: Queryable, purse_id: int) -> int:
+    calls: int = await db.fetchval("select count(*) from transcripts where purse_id = $1", purse_id)
+    return calls
+
+
+async def page(db: Queryable, purse_id: int, after: int) -> list[ModelCall]:
+    """The next calls, as one conversation in which nothing comes twice; empty past the end.
+
+    Each page reads the whole index, so a longer transcript has larger pages.
+    """
+    calls: list[ModelCall] = []
+    room = max(records.PAGE_BYTES, _PAGE_BYTES_A_CALL * await count(db, purse_id))
+    async for each in read(db, purse_id, after):
         _, sent = last_round(each.new_messages)
-        yield ModelCall(number=next(numbers), at=each.at, sent=sent, answer=answer_in(each.answer))
-
-
-async def whole_request(source: Pool | Connection, exchange: Exchange) -> dict[str, Any]:
-    """As the client sent it, but for null fields. A Responses `input` that was a string is one message."""
-    purse_id, options, conversation = exchange.ends
-
-    async def chain(last: bytes | None) -> list[Any]:
-        rows = await source.fetch(
-            """
-            with recursive chain (depth, parent, data) as (
-                values (0, $2::bytea, null::bytea)
-                union all
-                select depth + 1, l.parent, l.data from chain c, lateral (
-                    select parent, data from transcript_links where purse_id = $1 and hash = c.parent limit 1
-                ) l
-            )
-            select data from chain where depth > 0 order by depth desc
-            """,
-            purse_id,
-            last,
+        calls.append(
+            ModelCall(number=after + len(calls) + 1, at=each.at, sent=sent, answer=answer_in(each.answer))
         )
-        return [orjson.loads(row["data"]) for row in rows]
-
-    request = {name: value for fields in await chain(options) for name, value in fields.items()}
-    return request | {"input" if exchange.api == "responses" else "messages": await chain(conversation)}
+        if (room := room - len(calls[-1].model_dump_json())) < 0:
+            break
+    return calls
 
 
 def size_of(entry: Entry, links: Sequence[Link]) -> int:
     return len(entry.answer) + sum([len(link.data) for link in links]) + ROW_BYTES * (len(links) + 1)
 
 
-async def stored_size(source: Pool | Connection, purse_id: int) -> int:
+async def stored_size(db: Queryable, purse_id: int) -> int:
     """The sum of `size_of`. It reads only the lengths, and not the data."""
-    size: int = await source.fetchval(
+    size: int = await db.fetchval(
         """select coalesce(sum(size + $2), 0) from (
                select octet_length(data) as size from transcript_links where purse_id = $1
                union all select octet_length(answer) from transcripts where purse_id = $1) sizes""",

@@ -6,6 +6,20 @@ from grantry.gateway import quotas
 from grantry.store import transcripts
 
 
+async def stored_requests(pool):
+    """Each is put together from its two chains of links."""
+    links = {link["hash"]: link for link in await pool.fetch("select * from transcript_links")}
+
+    def chain(last):
+        return [*chain(links[last]["parent"]), json.loads(links[last]["data"])] if last else []
+
+    return [
+        {name: value for fields in chain(options) for name, value in fields.items()}
+        | {"messages": chain(last)}
+        for options, last in await pool.fetch("select options, conversation from transcripts order by at")
+    ]
+
+
 @pytest.mark.parametrize("separators", [(",", ":"), (", ", ": ")], ids=["compact", "spaced"])
 async def test_a_growing_conversation_is_stored_once_and_read_back_whole(
     gateway, serve_gateway, provider, separators
@@ -26,7 +40,9 @@ async def test_a_growing_conversation_is_stored_once_and_read_back_whole(
 
     exchanges = [each async for each in transcripts.read(gateway.pool, purse.id)]
     assert [each.new_messages for each in exchanges] == [each["messages"][-1:] for each in sent]
-    assert [await transcripts.whole_request(gateway.pool, each) for each in exchanges] == sent
+    assert await stored_requests(gateway.pool) == sent
+    for after in (7, 41, 60):
+        assert [each async for each in transcripts.read(gateway.pool, purse.id, after)] == exchanges[after:]
     distinct = len(json.dumps([tools, [each["messages"][-1] for each in sent]], ensure_ascii=False).encode())
     assert await gateway.pool.fetchval("select sum(length(data)) from transcript_links") < 1.05 * distinct
 

@@ -13,8 +13,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from grantry.api.settings import Settings
 from grantry.gateway.app import create_app
 from grantry.gateway.tracing import DROPPED_SPANS, TRACER
-from grantry.protocol.checks import INSPECTION_PATH
-from grantry.protocol.outcomes import Inspection
+from grantry.lifecycle.runs import Finish
 from grantry.store.database import connect
 from grantry.store.schema import GATEWAY_ROLE
 from hack.loopback.sandbox import Runner
@@ -75,13 +74,28 @@ async def ask(url, token, messages=QUESTION):
         return await client.chat.completions.create(model="default", messages=messages)
 
 
+async def end(world, ending, ago="0"):
+    await world.pool.execute(
+        """with closed as (update accounts set closed_at = now() - $3::text::interval where id = $1)
+           update runs set ending = $2 where account_id = $1""",
+        *(world.run, ending.to_json(), ago),
+    )
+
+
+async def test_a_failed_run_has_a_root_that_says_why_and_one_of_long_ago_has_none(world):
+    for name, ago in (("old", "1 day"), ("run", "0")):
+        await world.fund(name)
+        await end(world, Finish(phase="Failed", stop_reason="SetupFailed"), ago)
+    [root] = await world.collector.wait_for(1)
+    assert (root.name, root.raw.status.code) == ("invoke_agent run", ERROR)
+    assert root.values["error.type"] == "SetupFailed"
+
+
 async def test_a_run_is_one_trace_over_all_replicas_and_holds_no_text(world):
     await world.fund()
     await world.attempt(shell("echo PRIVATE; sleep 0.1; exit 3"), FINISH)
     await ask(world.other_url, "run-inspector")
-    inspector = await world.client("run-inspector")
-    for _ in range(2):
-        await inspector.post(INSPECTION_PATH, Inspection(verdict="PASS", confidence=1, summary="PRIVATE"))
+    await end(world, Finish(phase="Completed", stop_reason="Finished", verdict="PASS", message="PRIVATE"))
     await world.fund("other")
     await ask(world.url, "other-agent")
 
