@@ -27,12 +27,12 @@ class _Connection(web.RequestHandler):
     """Counts what it has received against its address, until that is answered. Past the limit, it closes."""
 
     def __init__(self, server: web.Server, addresses: WeakValueDictionary[str, _Address]) -> None:
-        super().__init__(server, loop=asyncio.get_running_loop(), access_log=None)
+        super().__init__(server, loop=asyncio.get_running_loop(), access_log=None)  # type: ignore[arg-type]
         self._addresses, self._address, self._unanswered = addresses, _Address(), 0
 
     async def start(self) -> None:
         """Lasts as long as the connection and its handler, which goes on when the client leaves."""
-        host, *_ = self.peername or ("",)
+        host = self.peername[0] if self.peername else ""
         self._address = self._addresses.setdefault(host, self._address)
         self._address.held += CONNECTION_BYTES
         try:
