@@ -40,14 +40,14 @@ _TASK = {
 
 @dataclass(frozen=True)
 class Sizes:
-    entries: int = 100_000
-    model_calls: int = 10_000
+    entries: int = 50_000
+    model_calls: int = 5000
     proposals: int = 3000
-    papers: int = 10_000
+    papers: int = 5000
     charges: int = 100_000
     nodes: int = 5000
     files: int = 2000
-    investigators: int = 10_000
+    investigators: int = 5000
 
     def tenth(self) -> "Sizes":
         return Sizes(*(each // 10 for each in astuple(self)))

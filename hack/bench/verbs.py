@@ -27,6 +27,7 @@ from hack.loopback.postgres import Postgres
 from hack.shell import HackError
 
 MOST_GROWTH = 11
+STREAMED, MOST_STREAMED_GROWTH = ("logs", "export", "ledger"), 2  # in memory
 _RUN = "{entries:,} entries and {model_calls:,} model calls"
 _CALL, _PAPERS, _FILES = "{proposals:,} proposals", "{papers:,} papers", "{files:,} files"
 # Each with the input that grows.
@@ -67,6 +68,8 @@ class Cost:
 
 @dataclass(frozen=True)
 class Rig:
+    """The clerk as it is deployed, behind a stand-in for the API server."""
+
     api: ApiServer
     environment: dict[str, str]
     clerk: Process
@@ -133,11 +136,12 @@ async def measure(postgres: Postgres, folder: Path) -> Table:
     )
     for verb, (few, many) in costs.items():
         ratios = many.seconds / few.seconds, many.megabytes / few.megabytes
+        most_memory = MOST_STREAMED_GROWTH if verb.startswith(STREAMED) else MOST_GROWTH
         table.add(
             *(text.format(**asdict(large)) for text in (f"`{verb}`", VERBS[verb])),
             *(str(few), str(many), "{:.1f}x, {:.1f}x".format(*ratios)),
-            target=f"at most {MOST_GROWTH}x",
-            met=max(ratios) <= MOST_GROWTH,
+            target=f"at most {MOST_GROWTH}x, {most_memory}x",
+            met=ratios[0] <= MOST_GROWTH and ratios[1] <= most_memory,
         )
     table.add("The clerk's peak", "All of these", "", f"{clerk_megabytes:.0f} MB", "")
     return table
