@@ -6,7 +6,7 @@ from itertools import accumulate, product
 from pathlib import Path
 from statistics import median
 
-from grantry.store import library, publishing
+from grantry.store import filing, library
 from grantry.store.database import Pool, connect
 from grantry.store.schema import GATEWAY_ROLE, migrate
 from hack.bench.report import Table
@@ -51,7 +51,7 @@ async def _grow(pool: Pool, rng: random.Random, start: int, end: int) -> None:
                from unnest($1, array(select jsonb_array_elements($2))) paper(id, text)""",
             *(ids, texts, _CITY, LABS),
         )
-        await publishing.index(pool, ids)
+        await filing.index(pool, ids)
     await pool.execute("update papers set published_at = now() where run_id <= $1", end * 9 // 10)
     await pool.execute("vacuum analyze", timeout=300)  # as autovacuum would have, over so many runs
 

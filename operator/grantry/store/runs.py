@@ -10,7 +10,7 @@ from grantry.money import prices
 from grantry.money.accounts import Account
 from grantry.protocol.outcomes import Conclusion, Grading, Inspection
 from grantry.protocol.plans import RunPlan, Stage
-from grantry.store import checks, ledger, publishing
+from grantry.store import checks, filing, ledger
 from grantry.store.database import Connection, Queryable
 
 
@@ -121,7 +121,7 @@ async def finish(db: Connection, run_id: int, outcome: Finish) -> bool:
         await db.execute(
             "update runs set ending = $2 where account_id = $1 and ending is null", run_id, outcome.to_json()
         )
-        await publishing.file(db, run_id)
+        await filing.file(db, run_id)
     return closed
 
 
