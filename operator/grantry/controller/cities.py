@@ -14,7 +14,7 @@ from grantry.controller.requirements import require_models
 from grantry.controller.waiting import Blocked
 from grantry.controller.world import Government, World, key_of
 from grantry.lifecycle.conditions import Readiness, listing
-from grantry.money.accounts import Account
+from grantry.money.accounts import Account, Balance
 from grantry.money.amounts import dollars, micros, printed
 from grantry.money.suspension import pool_under_cap
 from grantry.protocol.memory import CONFERENCE_ERRAND
@@ -38,8 +38,8 @@ async def _pool(world: World, city: City) -> int:
     return pool_under_cap(pool, micros(tenant.max_pool), taken.values())
 
 
-def _readiness(world: World, city: City, treasury: cities.Treasury) -> Readiness:
-    live = [each for each in treasury.accounts if each.state != "Closed" and each.kind != "errand"]
+def _readiness(world: World, city: City, funds: Balance) -> Readiness:
+    live = [each for each in funds.children if each.state != "Closed" and each.kind != "errand"]
     orphans = [
         f"{each.kind} {each.name}" for each in live if not world.cache.has_object(city.namespace, each)
     ]
@@ -50,12 +50,12 @@ def _readiness(world: World, city: City, treasury: cities.Treasury) -> Readiness
     notes = [f"Suspended {why}: {listing(names)}." for why, names in suspended.items() if names]
     between_calls = (world.errand_statuses.get(key) for key in city_errands.keys(city.namespace, city.name))
     notes += [each.message for each in between_calls if each and each.reason in _HINDRANCES]
-    if treasury.pool < micros(city.spec.pool):
-        notes.insert(0, f"The namespace's maxPool limits the pool to {printed(treasury.pool)}.")
+    if funds.account.limit < micros(city.spec.pool):
+        notes.insert(0, f"The namespace's maxPool limits the pool to {printed(funds.account.limit)}.")
     if city.spec.suspend:
         return Readiness("Ready", "Suspended", "Nothing is spent while spec.suspend is true.")
-    if treasury.available < 0:
-        short = f"The pool is {printed(-treasury.available)} below what is spent and reserved."
+    if funds.available < 0:
+        short = f"The pool is {printed(-funds.available)} below what is spent and reserved."
         return Readiness("Reconciling", "Overcommitted", " ".join([short, *notes]))
     try:
         require_models(world, dict(city.spec.models).values())
@@ -72,16 +72,16 @@ def _errand_status[A: ErrandStatus](
     return latest and latest.model_copy(update={"spent": dollars(spent)})
 
 
-def _status(world: World, city: City, treasury: cities.Treasury) -> CityStatus:
+def _status(world: World, city: City, funds: Balance) -> CityStatus:
     def spent_on(errand: str) -> int:
         prefix = account_name(city.name, errand)
-        return sum(each.spent for each in treasury.accounts if each.name.startswith(prefix))
+        return sum(each.spent for each in funds.children if each.name.startswith(prefix))
 
-    amounts = {"available": treasury.available, "reserved": treasury.reserved, "spent": treasury.spent}
+    amounts = {"available": funds.available, "reserved": funds.reserved, "spent": funds.account.spent}
     return CityStatus(
-        phase="Suspended" if city.spec.suspend else "Overcommitted" if treasury.available < 0 else "Active",
+        phase="Suspended" if city.spec.suspend else "Overcommitted" if funds.available < 0 else "Active",
         credit=CityCredit(
-            pool=dollars(treasury.pool), **{name: dollars(each) for name, each in amounts.items()}
+            pool=dollars(funds.account.limit), **{name: dollars(each) for name, each in amounts.items()}
         ),
         memory=_errand_status(
             world, city, city_errands.MEMORY, city.status.memory, spent_on(city_errands.MEMORY)
@@ -90,7 +90,7 @@ def _status(world: World, city: City, treasury: cities.Treasury) -> CityStatus:
             world, city, city_errands.CONFERENCES, city.status.conferences, spent_on(CONFERENCE_ERRAND)
         ),
         printed=Printed(
-            budget=printed(treasury.pool), **{name: printed(each) for name, each in amounts.items()}
+            budget=printed(funds.account.limit), **{name: printed(each) for name, each in amounts.items()}
         ),
     )
 
@@ -100,15 +100,13 @@ def _wants_nothing(member: Call | Grant) -> bool:
     return isinstance(member, Grant) and member.seen and member.reason == "Active"
 
 
-def _wake_members(
-    world: World, key: Key, government: Government | None, treasury: cities.Treasury | None
-) -> None:
-    accounts = treasury.accounts if treasury else []
+def _wake_members(world: World, key: Key, government: Government | None, funds: Balance | None) -> None:
+    accounts = funds.children if funds else []
     held_up = [(each.id, each.state) for each in accounts if each.state not in ("Open", "Closed")]
     open_ids = [each.id for each in accounts if each.state == "Open"]
     # Every grant that opens or settles moves the balance, so that alone must not wake all the others.
     concerns_all = world.changed(key, (government, held_up))
-    if world.changed(key, (treasury and treasury.available, open_ids), "balance") or concerns_all:
+    if world.changed(key, (funds and funds.available, open_ids), "balance") or concerns_all:
         members: list[Call | Grant] = [
             *world.cache.calls.under(*key[1:]),
             *world.cache.grants.under(*key[1:]),
@@ -120,25 +118,25 @@ def _wake_members(
             world.queue.add(owner)
 
 
-async def _govern(world: World, key: Key, city_id: int, pool: int, *, may_spend: bool) -> cities.Treasury:
+async def _govern(world: World, key: Key, city_id: int, pool: int, *, may_spend: bool) -> Balance:
     def may_run(account: Account) -> bool:
         return may_spend and (account.kind == "errand" or world.cache.has_object(key.namespace, account))
 
     errands_closed = await errands.close_idle(world, await cities.open_errands(world.db, city_id))
-    treasury = await cities.govern(world.db, city_id, pool, may_run)
-    if any(each.state == "Stopping" for each in treasury.accounts):
+    funds = await cities.govern(world.db, city_id, pool, may_run)
+    if any(each.state == "Stopping" for each in funds.children):
         world.queue.add_after(key, 0.5)
     elif not errands_closed:
         world.queue.add_after(key, 2)  # its owner may be gone by the time that the round ends
-    return treasury
+    return funds
 
 
 async def reconcile(world: World, key: Key) -> None:
     if not (city := world.cache.cities.get(key.namespace, key.name)):
-        treasury = None
+        funds = None
         if account := await ledger.find(world.db, key.namespace, "city", key.name):
-            treasury = await _govern(world, key, account.id, account.limit, may_spend=False)
-        _wake_members(world, key, None, treasury)
+            funds = await _govern(world, key, account.id, account.limit, may_spend=False)
+        _wake_members(world, key, None, funds)
         return
 
     account = await cities.find_or_open(world.db, key.namespace, key.name)
@@ -146,15 +144,15 @@ async def reconcile(world: World, key: Key) -> None:
     stopped = (
         frozen.message if frozen else f"The City {city.name} is suspended." if city.spec.suspend else None
     )
-    treasury = await _govern(world, key, account.id, pool, may_spend=pool > 0 and not stopped)
+    funds = await _govern(world, key, account.id, pool, may_spend=pool > 0 and not stopped)
     government = world.governments[key] = Government(
         city.metadata.uid, city.metadata.generation, account.id, stopped
     )
-    _wake_members(world, key, government, treasury)
+    _wake_members(world, key, government, funds)
     if frozen:  # the old figures are the evidence, so they stay
         await report(world, city, city.status.model_copy(update={"phase": "Suspended"}), frozen)
         return
-    status, shown = _status(world, city, treasury), city.status
-    unchanged = shown.credit and micros(shown.credit.spent) == treasury.spent
+    status, shown = _status(world, city, funds), city.status
+    unchanged = shown.credit and micros(shown.credit.spent) == funds.account.spent
     status.counted_at = shown.counted_at if unchanged else await losses.clock(world.db)
-    await report(world, city, status, _readiness(world, city, treasury))
+    await report(world, city, status, _readiness(world, city, funds))

@@ -64,13 +64,13 @@ async def _begin_round(
     async with world.errand_locks[city_id]:
         async with ledger.locked(world.db, city_id) as db:
             require_city(world, city.namespace, city.name)  # it may have been suspended meanwhile
-            treasury, spare = await spare_credit(world, db, city.namespace, city_id)
+            city_account, spare = await spare_credit(world, db, city.namespace, city_id)
             if (missing := min(errand.each, left) - spare) > 0:
                 message = f"The pool of City {city.name} is short by {printed(missing)}."
                 raise Blocked("InsufficientCredit", message)
             count = min(len(questions), ROUND, max(spare // errand.each, 1))
             amount = min(count * errand.each, left)
-            purse = await errands.open_round(db, city.namespace, treasury, errand.name, amount)
+            purse = await errands.open_round(db, city.namespace, city_account, errand.name, amount)
         payer = Payer(errand.owner, purse.parent_id, purse.id, stamp, gives_up=True)
         await world.deliberator.put(payer, questions[:count])
     world.queue.add(key_of(city))

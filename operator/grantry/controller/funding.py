@@ -9,7 +9,7 @@ from grantry.controller.queue import Key
 from grantry.controller.requirements import require_city
 from grantry.controller.waiting import Blocked, NotYet
 from grantry.controller.world import World, key_of
-from grantry.money.accounts import Account, available
+from grantry.money.accounts import Account
 from grantry.money.amounts import micros, printed
 from grantry.money.suspension import room_after
 from grantry.store import ledger
@@ -49,13 +49,13 @@ async def _room(
     world: World, db: Connection, namespace: str, city_id: int, key: Key | None
 ) -> tuple[Account, int, int]:
     """The city, what it has for `key` after those ahead in the line, and what suspended work is owed."""
-    city, accounts = await ledger.get(db, city_id), await ledger.children(db, city_id)
-    suspended = (each for each in accounts if each.state == "Suspended")
+    funds = await ledger.balance(db, city_id)
+    suspended = (each for each in funds.children if each.state == "Suspended")
     owed = sum(each.unused for each in suspended if world.cache.has_object(namespace, each))
     requests = world.requests.get(city_id, {})
     line = sorted(requests, key=lambda each: (requests[each][0], each))
     earlier = (requests[each][1] for each in takewhile(lambda each: each != key, line))
-    return city, room_after(available(city.limit, accounts) - owed, earlier), owed
+    return funds.account, room_after(funds.available - owed, earlier), owed
 
 
 async def spare_credit(world: World, db: Connection, namespace: str, city_id: int) -> tuple[Account, int]:

@@ -51,3 +51,24 @@ class Account:
 
 def available(limit: int, children: Iterable[Account]) -> int:
     return limit - sum(child.claim for child in children)
+
+
+@dataclass(frozen=True)
+class Balance:
+    """An account and its children, at one moment. Those that are closed may be left out."""
+
+    account: Account
+    children: list[Account]  # oldest first
+
+    @property
+    def room(self) -> int:
+        """For the children that are listed: the limit, less what the others have spent."""
+        return self.account.limit - self.account.spent + sum(child.spent for child in self.children)
+
+    @property
+    def available(self) -> int:
+        return available(self.room, self.children)
+
+    @property
+    def reserved(self) -> int:
+        return sum(child.reserved for child in self.children)

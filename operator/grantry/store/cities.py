@@ -1,30 +1,11 @@
 """The top of the ledger: a city's pool, and which of its commitments run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
-from grantry.money.accounts import Account, Kind, available
+from grantry.money.accounts import Account, Balance, Kind
 from grantry.money.suspension import next_states
 from grantry.store import ledger, tokens
 from grantry.store.database import Pool
-
-
-@dataclass(frozen=True)
-class Treasury:
-    pool: int
-    accounts: list[Account]  # the city's calls, direct grants and errands, oldest first
-
-    @property
-    def available(self) -> int:
-        return available(self.pool, self.accounts)
-
-    @property
-    def reserved(self) -> int:
-        return sum(account.reserved for account in self.accounts)
-
-    @property
-    def spent(self) -> int:
-        return sum(account.spent for account in self.accounts)
 
 
 async def find_or_open(pool: Pool, namespace: str, name: str) -> Account:
@@ -35,22 +16,22 @@ async def find_or_open(pool: Pool, namespace: str, name: str) -> Account:
         return await ledger.get(db, await ledger.insert(db, None, namespace, "city", name, 0))
 
 
-async def govern(pool: Pool, city_id: int, limit: int, may_run: Callable[[Account], bool]) -> Treasury:
+async def govern(pool: Pool, city_id: int, limit: int, may_run: Callable[[Account], bool]) -> Balance:
     """Sets the pool, and suspends or resumes commitments to fit it, in one transaction."""
     async with ledger.locked(pool, city_id) as db:
         await ledger.write_limit(db, city_id, limit)
-        accounts = await ledger.children(db, city_id)
+        funds = await ledger.balance(db, city_id)
         busy = await db.fetch(
             """select a.path[2] from attempts join accounts a on a.id = run_id
                where ended_at is null and a.path[1] = $1""",
             city_id,
         )
-        allowed = {account.id for account in accounts if account.state != "Closed" and may_run(account)}
-        changes = next_states(limit, accounts, allowed, {row[0] for row in busy})
+        allowed = {each.id for each in funds.children if each.state != "Closed" and may_run(each)}
+        changes = next_states(funds.room, funds.children, allowed, {row[0] for row in busy})
         for account_id, state in changes.items():
             await ledger.set_state(db, account_id, state)
         await tokens.renew_restored(db, city_id)
-        return Treasury(limit, await ledger.children(db, city_id) if changes else accounts)
+        return await ledger.balance(db, city_id) if changes else funds
 
 
 async def open_errands(pool: Pool, city_id: int) -> list[Account]:

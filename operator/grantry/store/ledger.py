@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any, Literal
 
-from grantry.money.accounts import Account, Kind, State, available
+from grantry.money.accounts import Account, Balance, Kind, State
 from grantry.store.database import Connection, Pool, Queryable
 
 
@@ -55,6 +55,13 @@ async def find(db: Queryable, namespace: str, kind: Kind, name: str) -> Account 
 
 async def children(db: Queryable, account_id: int) -> list[Account]:
     return await select(db, "a.parent_id = $1", account_id)
+
+
+async def balance(db: Queryable, account_id: int) -> Balance:
+    """Leaves out the closed calls and grants, of which an old city has thousands."""
+    condition = "a.id = $1 or a.parent_id = $1 and (a.state <> 'Closed' or a.kind = 'errand')"
+    account, *listed = await select(db, condition, account_id)
+    return Balance(account, listed)
 
 
 async def purses(db: Queryable, account_id: int) -> dict[str, Account]:
@@ -106,12 +113,13 @@ async def write_limit(db: Connection, account_id: int, limit: int) -> None:
 
 async def make_room(db: Connection, parent_id: int, amount: int) -> None:
     """Checks that an account can give `amount` more. A closed one is reopened for just that much."""
-    parent = await get(db, parent_id)
+    funds = await balance(db, parent_id)
+    parent = funds.account
     if parent.state == "Closed":
         await reopen(db, parent_id, parent.used + amount)
     elif parent.state != "Open":
         raise SuspendedError
-    elif (missing := amount - available(parent.limit, await children(db, parent_id))) > 0:
+    elif (missing := amount - funds.available) > 0:
         if parent.kind != "call" or not parent.closed_at:
             raise ShortError(parent, missing)
         # A completed call has returned its budget: it only passes the pool's credit to reopened grants.

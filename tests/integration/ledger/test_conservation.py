@@ -13,6 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from grantry.lifecycle.pods import Ending
 from grantry.lifecycle.runs import Finish
+from grantry.money.accounts import available
 from grantry.protocol.doors import token_digest
 from grantry.society.decisions import Decision
 from grantry.store import audit, calls, cities, errands, grants, holds, ledger, runs, tokens
@@ -62,15 +63,13 @@ class Ledger(RuleBasedStateMachine):
 
     def govern(self, pool, may_run=True):
         self.limit, self.highest = pool, max(self.highest, pool)
-        treasury = self.run(cities.govern(self.pool, self.city, pool, lambda _: may_run))
-        running = [each for each in treasury.accounts if each.state == "Open"]
+        funds = self.run(cities.govern(self.pool, self.city, pool, lambda _: may_run))
+        running = [each for each in funds.children if each.state == "Open"]
         assert not running or self.spent + sum(each.reserved for each in running) <= pool
-        self.seen.update(each.state for each in treasury.accounts)
-        self.seen.update(f"errand {each.state}" for each in treasury.accounts if each.kind == "errand")
+        self.seen.update(each.state for each in funds.children)
+        self.seen.update(f"errand {each.state}" for each in funds.children if each.kind == "errand")
         if any(each.kind == "errand" for each in running):  # it never runs in the place of other work
-            assert all(
-                each.state in ("Open", "Closed") or each.kind == "errand" for each in treasury.accounts
-            )
+            assert all(each.state in ("Open", "Closed") or each.kind == "errand" for each in funds.children)
 
     @initialize()
     def found(self):
@@ -225,15 +224,17 @@ class Ledger(RuleBasedStateMachine):
     @invariant()
     def credit_is_conserved(self):
         assert self.run(audit.faults(self.pool, self.city)) == []
-        treasury = cities.Treasury(self.limit, self.run(ledger.children(self.pool, self.city)))
+        funds, children = (self.run(read(self.pool, self.city)) for read in (ledger.balance, ledger.children))
+        assert funds.available == available(self.limit, children)
         assert (
-            treasury.spent
+            funds.account.spent
+            == sum(each.spent for each in children)
             == self.spent
             == sum(self.run(audit.spending_by_kind(self.pool, self.city)).values())
         )
-        assert sum(each.held for each in treasury.accounts) == sum(amount for _, amount in self.flying)
-        assert treasury.available + treasury.reserved + self.spent == self.limit
-        assert self.spent + treasury.reserved <= self.highest + self.overruns
+        assert sum(each.held for each in children) == sum(amount for _, amount in self.flying)
+        assert funds.available + funds.reserved + self.spent == self.limit
+        assert self.spent + funds.reserved <= self.highest + self.overruns
 
 
 def test_the_ledger_keeps_its_identity(database):

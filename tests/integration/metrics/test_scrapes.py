@@ -47,12 +47,12 @@ class Town:
         self.show("cities", the.city())
         self.show("labs", the.lab())
         self.id = (await cities.find_or_open(self.pool, "home", the.CITY)).id
-        await self.treasury()
+        await self.funds()
         async with ledger.locked(self.pool, self.id) as db:
             self.call = await calls.open_call(db, self.id, "thrift", "uid", 50_000_000, 1_000_000)
         return self
 
-    async def treasury(self):
+    async def funds(self):
         return await cities.govern(self.pool, self.id, POOL, lambda _: True)
 
     async def run(self, name, lab="training"):
@@ -102,11 +102,11 @@ class Town:
         return total
 
     async def agrees(self):
-        total, treasury = await self.scrape(), await self.treasury()
+        total, funds = await self.scrape(), await self.funds()
         assert total("city_pool_dollars") == POOL
-        assert total("city_available_dollars") == treasury.available
-        assert total("city_reserved_dollars") == treasury.reserved
-        assert total("city_spent_dollars_total") == treasury.spent
+        assert total("city_available_dollars") == funds.available
+        assert total("city_reserved_dollars") == funds.reserved
+        assert total("city_spent_dollars_total") == funds.account.spent
         return total
 
 

@@ -52,8 +52,8 @@ def test_a_balance_wakes_only_those_that_may_want_credit_and_a_suspension_wakes_
     put(world.cache.grants, the.grant("raised"), active("Active"), generation=2)
 
     def govern(available, state):
-        treasury = SimpleNamespace(available=available, accounts=[SimpleNamespace(id=1, state=state)])
-        return after(woken, lambda: cities._wake_members(world, Key("cities", "a", the.CITY), None, treasury))
+        funds = SimpleNamespace(available=available, children=[SimpleNamespace(id=1, state=state)])
+        return after(woken, lambda: cities._wake_members(world, Key("cities", "a", the.CITY), None, funds))
 
     govern(5, "Open")
     assert govern(5, "Open") == set()
