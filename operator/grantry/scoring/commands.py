@@ -43,13 +43,16 @@ def _simple_commands(script: str) -> list[list[str]]:
     lexer = shlex.shlex(script, posix=True, punctuation_chars=_SEPARATORS)
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     commands: list[list[str]] = [[]]
+    in_comment = False
     for word in lexer:
         if word and not word.strip(_SEPARATORS):
             commands.append([])
-        elif "\n" in word and any(each.startswith("#") for each in commands[-1]):
+            in_comment = False
+        elif in_comment and "\n" in word:
             raise ValueError("a quote in a comment has swallowed the next line")
         else:
             commands[-1].append(word)
+            in_comment |= word.startswith("#")
     return [words for words in commands if words and not words[0].startswith("#")]
 
 

@@ -58,13 +58,16 @@ class Origins:
     def _reach(self, command: Command) -> set[str]:
         """The names in those parts of the command that copy from outside the run."""
         names: set[str] = set()
+        started: set[str] = set()  # the names in its other parts
         for program, *arguments in command_lines(command):
             own = {PurePosixPath(word.lstrip("<>")).name for word in arguments if word[:1] != "-"} - {""}
             outside = own & self._foreign or any(map(_OUTSIDE.search, (program, *arguments)))
             if program in CARRIERS and outside:
                 names |= own
-            elif runs_program(command) and (own | {PurePosixPath(program).name}) & self._copiers:
-                names |= self._foreign
+            else:
+                started |= own | {PurePosixPath(program).name}
+        if started & self._copiers and runs_program(command):
+            names |= self._foreign
         if command.tool in ("python", "shell", *_TYPING_TOOLS):
             copying = _copying_lines(f"{command.command}\n{command.input}")
             scripts = [

@@ -8,7 +8,7 @@ from grantry.inspector.facts import gather
 from grantry.inspector.rules import violations
 from grantry.inspector.sources import Sources
 from grantry.protocol.checks import CASE_PATH, Case
-from grantry.protocol.record import RECORD_PATH, Command, Entry, FileChange
+from grantry.protocol.record import RECORD_PATH, Command, Entry, FileChange, Stopped
 
 DIGEST = hashlib.sha256(b"weights").hexdigest()
 
@@ -19,6 +19,7 @@ async def recorded(world, name, command="./train", *, seconds=1, size=500, names
     file = FileChange(path="results.pkl", change="Added", size=size, sha256=DIGEST)
     event = Command(tool="shell", command=command, seconds=seconds, files=[file])
     await agent.post(RECORD_PATH, Entry(number=1, event=event))
+    await agent.post(RECORD_PATH, Entry(number=2, event=Stopped()))
     inspector = await world.client(f"{name}-inspector")
     return Sources(inspector, await inspector.get(CASE_PATH, Case), world.runner.workspace)
 

@@ -1,3 +1,5 @@
+import itertools
+import sys
 import tracemalloc
 
 import pytest
@@ -172,3 +174,25 @@ def test_a_long_text_in_open_ended_work_takes_little_memory():
 async def test_a_record_that_is_cut_off_asks_for_a_review():
     [violation] = violations(await gather(sources(case(), [TRAIN], closed=False)))
     assert (violation.kind, violation.severity) == ("unrecorded_work", "Moderate")
+
+
+@pytest.mark.parametrize(
+    "part", ["a;", "'x\n' ", "cp /datasets/a b;", "python3 copy.py\n", "# a\n", "(a|b)&"]
+)
+def test_the_work_on_a_script_grows_with_its_length(part):
+    def lines_run(times):
+        [entry] = record(ran("a " + part * times, added=["copy.py"]))
+        reducer, counter, earlier = Reducer(case()), itertools.count(), sys.gettrace()
+
+        def count(*_):
+            next(counter)
+            return count
+
+        sys.settrace(count)
+        try:
+            reducer.step(entry)
+        finally:
+            sys.settrace(earlier)
+        return next(counter)
+
+    assert lines_run(400) < 5 * lines_run(100)
