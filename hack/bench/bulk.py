@@ -1,6 +1,6 @@
 """A city with much of everything that a verb reads, written straight into PostgreSQL and the API server.
 
-The city `bench` has one call, `wide`, with proposals `p-N`. The first tenth of them have grants, whose runs
+The city `bench` has one call, `wide`, with proposals `p-RANK`. The first tenth of them have grants, whose runs
 `r-N` each left a paper. The run `r-0` has the record, the transcript, the charges and the kept files.
 """
 
@@ -101,7 +101,7 @@ class Bulk:
         self._api.put(plural, body, self._namespace)
 
     def _proposal(self, number: int, grant: int | None) -> None:
-        name, score, phase = f"p-{number}", 100 / (1 + number / 1000), "Funded" if grant else "Rejected"
+        name, score, phase = f"p-{number + 1}", 100 / (1 + number / 1000), "Funded" if grant else "Rejected"
         author = {"lab": "lab", "investigator": f"i-{number}"}
         answer = {"decision": "Propose", "title": _prose(8), "method": _prose(150), "limits": {}}
         reviews = [{"judge": each["name"], "score": score, "rationale": _prose(40)} for each in _JUDGES]
@@ -137,13 +137,13 @@ class Bulk:
         awarded = {"uid": "", "seed": "", "awarded_at": "now", "announcement": {"brief": "Train faster."}}
         self._row("calls", account_id=self._call, rules=rules, **awarded)
         self._row("conferences", id=self._city, city_id=self._city, number=1, requested=True)
-        grants = [self._account(self._call, "grant", f"p-{n}") for n in range(self._sizes.proposals // 10)]
+        grants = [self._account(self._call, "grant", f"g-{n}") for n in range(self._sizes.proposals // 10)]
         for number, grant in enumerate(grants):
             self._row(
                 "grants", account_id=grant, namespace=grant, published=True, snapshot=snapshot.to_json()
             )
             self._object(
-                "grants", f"p-{number}", {"city": "bench", "task": "t", "budget": 1}, phase="Settled"
+                "grants", f"g-{number}", {"city": "bench", "task": "t", "budget": 1}, phase="Settled"
             )
         for number in range(self._sizes.proposals):
             self._proposal(number, grants[number] if number < len(grants) else None)
@@ -155,7 +155,7 @@ class Bulk:
             runs.append(run := self._account(grants[payer], "run", f"r-{number}"))
             self._row("runs", account_id=run, grant_id=grants[payer], plan=plan)
             passed = {"phase": "Completed", "verdict": "PASS", "cleared": True, "result": result}
-            self._object("researchruns", f"r-{number}", {"grant": f"p-{payer}"}, **passed)
+            self._object("researchruns", f"r-{number}", {"grant": f"g-{payer}"}, **passed)
             self._paper(number, run)
         return runs[0], self._account(runs[0], "purse", "model")
 

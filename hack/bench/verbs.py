@@ -36,7 +36,7 @@ VERBS = {
     "export r-0 --eval": _RUN,
     "ledger -o csv": "{charges:,} charges",
     "proposals wide --reviews": _CALL,
-    "why p-299": _CALL,
+    "why p-{proposals}": _CALL,
     "rescore wide --last": _CALL,
     "report --call wide": f"{_CALL} and {_PAPERS}",
     "measures --call wide": _PAPERS,
