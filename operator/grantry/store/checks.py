@@ -66,10 +66,7 @@ async def keep_grading(db: Queryable, run_id: int, grading: Grading) -> None:
     )
 
 
-async def keep_inspection(db: Queryable, run_id: int, inspection: Inspection) -> bool:
-    """The first inspection stands. Says whether this was it."""
-    kept = await db.fetchval(
-        "update runs set inspection = $2 where account_id = $1 and inspection is null returning true",
-        *(run_id, inspection.to_json()),
-    )
-    return bool(kept)
+async def keep_inspection(db: Queryable, run_id: int, inspection: Inspection) -> None:
+    """The first inspection stands."""
+    query = "update runs set inspection = $2 where account_id = $1 and inspection is null"
+    await db.execute(query, run_id, inspection.to_json())

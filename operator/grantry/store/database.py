@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 import asyncpg
@@ -40,6 +40,10 @@ def storable(value: Any) -> Any:
 
 
 def _encode(value: Any) -> str:
+    """Cleans only what needs it: walking a large value costs many times more than writing it."""
+    with suppress(pydantic_core.PydanticSerializationError):  # for a lone surrogate
+        if b"\\u0000" not in (text := pydantic_core.to_json(value, inf_nan_mode="null")):
+            return text.decode()
     return pydantic_core.to_json(storable(value), inf_nan_mode="null").decode()
 
 
