@@ -1,7 +1,7 @@
 """A city with much of everything that a verb reads, written straight into PostgreSQL and the API server.
 
-The city `bench` has one call, `wide`, with proposals `p-RANK`. The first tenth of them have grants, whose runs
-`r-N` each left a paper. The run `r-0` has the record, the transcript, the charges and the kept files.
+The city `bench` has one call, `wide`, with proposals `p-RANK`. The first tenth have grants, whose runs `r-N`
+each left a paper. The run `r-0` has the record, the transcript, the charges and the kept files.
 """
 
 import random
