@@ -8,8 +8,8 @@ from grantry.pod.folders import open_regular
 from grantry.pod.gateway import Gateway
 from grantry.protocol import library
 from grantry.protocol.brief import Brief
-from grantry.protocol.faults import describe
 from grantry.protocol.outcomes import Conclusion, Evidence, Paper
+from grantry.protocol.validation import describe
 from grantry.scoring.provenance import last_sources, traces_in
 
 PAPER_FILE = "paper.json"

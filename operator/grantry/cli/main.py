@@ -84,7 +84,7 @@ def _explained(error: Exception) -> Exception:
     from pydantic import ValidationError  # late, as `--help` has no use for these
 
     from grantry.kube.wire import ApiError
-    from grantry.protocol.faults import describe
+    from grantry.protocol.validation import describe
 
     if isinstance(error, ApiError):
         return PluginError(f"{error}\n{_ADVICE.get(error.status, '')}".strip())

@@ -9,8 +9,8 @@ from grantry.gateway.errors import RefusalError
 from grantry.gateway.lanes import lanes
 from grantry.gateway.payloads import answer, message_in
 from grantry.protocol import library as paths
-from grantry.protocol.faults import describe
 from grantry.protocol.library import MAX_KEPT_BYTES, KeptFiles, PapersQuery
+from grantry.protocol.validation import describe
 from grantry.store import library
 
 routes = web.RouteTableDef()

@@ -4,7 +4,7 @@ from aiohttp import web
 from pydantic import BaseModel, ValidationError
 
 from grantry.gateway.errors import RefusalError, broken_body, too_large
-from grantry.protocol.faults import describe
+from grantry.protocol.validation import describe
 from grantry.store import bundles
 from grantry.store.database import Pool
 

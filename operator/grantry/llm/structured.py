@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from grantry.llm.completions import as_text, read_completion
 from grantry.llm.prompts import templates
-from grantry.protocol.faults import describe
+from grantry.protocol.validation import describe
 
 TRIES = 3
 CHAT_PATH = "/chat/completions"

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
 
-from grantry.protocol.faults import describe
+from grantry.protocol.validation import describe
 
 
 class BadCallError(Exception):

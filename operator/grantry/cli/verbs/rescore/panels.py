@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from grantry.api.review import Rescore, ReviewOverride
 from grantry.cli.documents import documents_in
 from grantry.cli.errors import PluginError
-from grantry.protocol.faults import describe
+from grantry.protocol.validation import describe
 
 _FENCED = re.compile(r"^ {0,3}```[^\n]*\n(.*?)^ {0,3}```", re.MULTILINE | re.DOTALL)
 MAX_FILE = 2**20

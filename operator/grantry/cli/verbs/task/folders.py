@@ -15,8 +15,8 @@ from grantry.cli.errors import PluginError
 from grantry.cli.session import Session, manifest
 from grantry.cli.verbs.task.archives import Listing, list_files, pack
 from grantry.protocol.bundles import BUNDLE_PATH, Held
-from grantry.protocol.faults import describe
 from grantry.protocol.json import Json
+from grantry.protocol.validation import describe
 from grantry.scoring.leaks import Withheld
 from grantry.scoring.results import bad_paths
 

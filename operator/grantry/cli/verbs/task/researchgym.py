@@ -15,8 +15,8 @@ from grantry.cli.documents import read_text, read_yaml
 from grantry.cli.errors import PluginError
 from grantry.cli.verbs.task.archives import Listing, list_files
 from grantry.cli.verbs.task.folders import GRADER, STARTER, write_manifest
-from grantry.protocol.faults import describe
 from grantry.protocol.json import Json
+from grantry.protocol.validation import describe
 
 DESCRIPTION, HINT, BLOCK_LIST = "task_description.md", "idea_hint.txt", "blocked_urls.yaml"
 RUNS = 3
