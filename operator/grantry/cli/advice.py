@@ -22,6 +22,9 @@ _BY_REASON = {
     **dict.fromkeys(
         ("NotInvited", "NotExternal", "AlreadyAnswered"), "Correct the Lab, or delete the proposal."
     ),
+    **dict.fromkeys(
+        ("AwardLost", "Forgotten"), "Unless the admin has a later database, `kubectl delete {it}`."
+    ),
     "PaperNotFound": "Correct `cites`. `kubectl grantry papers` lists the library.",
     "BadMetricPath": "Correct the path in the ResearchTask. `kubectl grantry task check` tries it.",
     "NotAwarded": "Remove `proposal`: only an award may set it.",
