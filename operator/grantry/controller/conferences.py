@@ -38,7 +38,7 @@ class _Session:
         world, model = self.world, self.world.investigator_model(self.city)
 
         async def ask(client: AsyncOpenAI) -> Saver:
-            async with world.deliberator.reading:
+            async with world.deliberator.reading():
                 paper = await library.read(world.db, library.Viewer(self.city_id, author.lab.name), name)
             if not paper:
                 raise BadAnswerError("the paper was withdrawn")
@@ -58,7 +58,7 @@ class _Session:
 
         async def ask(client: AsyncOpenAI) -> Saver:
             count, risk = self.city.spec.conferences.readings, reader.investigator.risk_tolerance
-            async with world.deliberator.reading:
+            async with world.deliberator.reading():
                 chosen = reading_list(
                     await self._once(who.lab, rank), count, risk, f"{self.conference.id}/{who}"
                 )

@@ -4,7 +4,8 @@ import asyncio
 import logging
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
@@ -78,10 +79,16 @@ class Deliberator:
         )
         self._db, self._queue = db, queue
         self._slots, self._starting = asyncio.Semaphore(_AT_ONCE), asyncio.Lock()
-        # Questions hold this while they use PostgreSQL, so that they leave connections to the reconcilers.
-        self.reading = asyncio.Semaphore(READING_AT_ONCE)
+        self._connections = asyncio.Semaphore(READING_AT_ONCE)
         self._sittings: dict[int, _Sitting] = {}
         self._unanswered: Counter[Key] = Counter()
+
+    @asynccontextmanager
+    async def reading(self) -> AsyncIterator[None]:
+        """Questions use PostgreSQL within this, which leaves connections and time to the reconcilers."""
+        async with self._connections:
+            await self._queue.give_way()
+            yield
 
     def is_asking_for(self, owner: Key) -> bool:
         return owner in self._unanswered
@@ -163,7 +170,7 @@ class Deliberator:
             save = partial(give_up, _detail(error))
         while True:  # the answer is paid for, so it outwaits a database outage
             try:
-                async with self.reading:
+                async with self.reading():
                     await save()
                 return
             except UNAVAILABLE:

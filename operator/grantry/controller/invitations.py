@@ -43,7 +43,7 @@ class Invitations:
     async def _common_reading(self) -> tuple[list[Listing], list[Listing]]:
         """What the call cites, and the newest published papers."""
         db, everyone = self.world.db, Viewer(self.account.city_id)
-        async with self.world.deliberator.reading:
+        async with self.world.deliberator.reading():
             cited = await library.named(db, everyone, self.call.spec.cites)
             return cited, await library.newest(db, everyone, MAX_RESULTS)
 
@@ -51,7 +51,7 @@ class Invitations:
         db, city_id = self.world.db, self.account.city_id
         viewer = Viewer(city_id, lab.name)
         cited, published = await self._once("common", self._common_reading)
-        async with self.world.deliberator.reading:
+        async with self.world.deliberator.reading():
             if not (newest := await library.newest(db, viewer, PAPERS_A_LIST)):
                 return Shelf()
             on_the_call = await library.search(db, viewer, self.call.spec.brief, PAPERS_A_LIST)
@@ -64,7 +64,7 @@ class Invitations:
     async def _reading(self, applicant: Applicant, invitee: Invitee) -> tuple[Memory, Shelf]:
         db, city_id = self.world.db, self.account.city_id
         shelf = await self._once(("shelf", applicant.lab), partial(self._lab_shelf, invitee.lab))
-        async with self.world.deliberator.reading:
+        async with self.world.deliberator.reading():
             recalled = await memory.recall(db, city_id, applicant, Page(limit=ENTRIES_SHOWN))
             # It may cite only what it is shown, and will want to cite what it has written or read.
             names = [name for entry in recalled.record for name in entry.papers][:ENTRIES_SHOWN]

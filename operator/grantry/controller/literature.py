@@ -42,7 +42,7 @@ class Librarian:
         closed = "None" in (self._city.access, self._task and self._task.access)
         if closed or not world.settings.search.semantic_scholar:
             return []
-        async with world.deliberator.reading:
+        async with world.deliberator.reading():
             if hits := await memory.literature(world.db, self._call_id, lab.name):
                 return hits.results
         try:

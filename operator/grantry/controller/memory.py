@@ -25,7 +25,7 @@ def _update(
     model = world.investigator_model(city)
 
     async def ask(client: AsyncOpenAI) -> Saver:
-        async with world.deliberator.reading:
+        async with world.deliberator.reading():
             recalled = await memory.recall(world.db, city_id, who, Page(limit=ENTRIES_SHOWN))
         news = [entry for entry in recalled.record if not entry.learned]
         knowledge = await learning.revise(client, model, resident, recalled.knowledge, news)

@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 _DURATION = Histogram("grantry_reconcile_seconds", "How long a reconcile takes.", ["kind"])
 _ERRORS = Counter("grantry_reconcile_errors", "Reconciles that failed, and will be tried again.", ["kind"])
 _FIRST_RETRY, _LONGEST_RETRY = 0.1, 5.0
-_LONGEST_GIVING_WAY = 1.0
+_LONGEST_GIVING_WAY = 0.5
 
 
 class Key(NamedTuple):
@@ -65,7 +65,7 @@ class Queue:
         """Bulk work waits here, between its steps, for the urgent lane to empty.
 
         A reconcile takes dozens of turns of the event loop, and bulk work makes every turn long. It is still
-        left half the time: after a wait it goes on unhindered for as long as it waited.
+        left a third of the time: after a wait it goes on unhindered for half as long.
         """
         clock = asyncio.get_running_loop().time
         if (began := clock()) < self._bulk_turn_ends:
@@ -74,7 +74,7 @@ class Queue:
             async with asyncio.timeout(_LONGEST_GIVING_WAY):
                 await self._urgent.join()
         waited = clock() - began
-        self._bulk_turn_ends = max(self._bulk_turn_ends, clock() + waited)
+        self._bulk_turn_ends = max(self._bulk_turn_ends, clock() + waited / 2)
 
     async def _work(self, lane: asyncio.Queue[Key], reconcile: Reconciler) -> None:
         while True:
