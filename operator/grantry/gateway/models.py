@@ -92,7 +92,8 @@ class Models:
     async def _call(self, api: Api, request: web.Request) -> web.StreamResponse:
         who = self._callers.get(presented_digest(request)) or await self._remember_caller(request)
         request[CALLER] = who
-        await self._quotas.check(request.app[POOL], who)
+        if self._quotas.needs_check(who.purse_id):
+            await self._quotas.check(request.app[POOL], who)
         with Body(self._memory, who.purse_id) as body:
             return await self._pay_and_relay(request, who, await self._read(api, request, who, body))
 

@@ -22,6 +22,9 @@ class TranscriptQuotas:
             self._unchecked.clear()
         self._unchecked[purse_id] += size
 
+    def needs_check(self, purse_id: int) -> bool:
+        return self._unchecked[purse_id] > UNCHECKED_BYTES or purse_id in self._full
+
     async def check(self, pool: Pool, who: Caller) -> None:
         """Refuses as for a spent budget, at which agents stop in good order. Deliberation is our own."""
         if who.scope != "deliberation" and self._unchecked[who.purse_id] > UNCHECKED_BYTES:

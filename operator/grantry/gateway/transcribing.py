@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 
 from grantry.gateway.apis.base import Api
+from grantry.gateway.apis.responses import RESPONSES
 from grantry.gateway.questions import Prefix, Question
 from grantry.store.transcripts import Entry, Link
 
@@ -37,7 +38,7 @@ class Transcriber:
     def transcribe(
         self, question: Question, purse_id: int, hold: str, at: datetime, answer: Any, complete: bool
     ) -> tuple[Entry, list[Link]]:
-        if type(answer) is dict:  # Responses repeats the preamble in every answer
+        if question.api is RESPONSES and type(answer) is dict:  # each of its answers repeats the preamble
             answer = {name: value for name, value in answer.items() if name not in _PREAMBLE}
         answer = orjson.dumps(answer)
         rest = dict(question.options)
