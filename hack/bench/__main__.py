@@ -15,6 +15,7 @@ from hack.bench import (
     calls,
     comparison,
     egress,
+    endpoints,
     grants,
     labs,
     library,
@@ -37,6 +38,7 @@ from hack.shell import plain_errors, step
 SECTIONS: dict[str, Callable[[Postgres, Path], Coroutine[None, None, Table]]] = {
     "gateway": comparison.measure,
     "streams": streams.measure,
+    "endpoints": endpoints.measure,
     "egress": egress.measure,
     "library": library.measure,
     "recording": recording.measure,
