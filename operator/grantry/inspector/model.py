@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from grantry.llm.completions import error_field, is_passing
+from grantry.llm.completions import error_field, is_transient
 from grantry.pod.gateway import Gateway
 
 _TRIES = 3
@@ -28,7 +28,7 @@ class ModelClient:
             if status == 200:
                 return cast_to(answer)
             error = ModelError(status, answer)
-            if status and not is_passing(status, error.code):
+            if status and not is_transient(status, error.code):
                 faults += 1
                 if status < 500 or faults == _TRIES:
                     raise error

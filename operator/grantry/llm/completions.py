@@ -57,6 +57,6 @@ def error_field(body: bytes, name: str) -> object:
         return None
 
 
-def is_passing(status: int, code: object) -> bool:
+def is_transient(status: int, code: object) -> bool:
     """Whether a refusal only asks for patience, and says nothing about the model."""
     return (status == 429 and code != "insufficient_quota") or code == "ledger_unavailable"

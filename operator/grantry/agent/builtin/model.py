@@ -15,7 +15,7 @@ from grantry.agent.builtin.budget import Budget, OutOfCreditError, Permit
 from grantry.agent.builtin.conversation import Conversation
 from grantry.agent.clock import Clock
 from grantry.agent.timing import Timing
-from grantry.llm.completions import as_text, error_field, is_passing, read_completion
+from grantry.llm.completions import as_text, error_field, is_transient, read_completion
 from grantry.pod.gateway import Gateway
 from grantry.pod.program import PodError
 from grantry.protocol.brief import Brief
@@ -79,7 +79,7 @@ class ModelClient:
                 if status in (400, 413) and _TOO_LONG.search(problem) and conversation.shrink():
                     continue
                 _log.warning("%a", problem)
-                if not is_passing(status, code):
+                if not is_transient(status, code):
                     # A short run must find out that its provider is down before its time is gone.
                     give_up = give_up or began + min(OUTAGE_PATIENCE, clock.left() / 10)
                     faults += 1
