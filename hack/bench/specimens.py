@@ -8,7 +8,7 @@ from typing import get_args
 from grantry.protocol.doors import Scope
 from grantry.protocol.json import Json
 from grantry.protocol.plans import RunPlan, Snapshot, Stage
-from grantry.store import bundles, publishing
+from grantry.store import bundles
 from grantry.store.database import Pool
 from grantry.store.tokens import issue
 
@@ -110,4 +110,3 @@ async def give_a_past(pool: Pool, run: Run) -> None:
            values ($1, $2, 'bench', $3, false, true, true, now(), $4::jsonb - 'body', $4)""",
         *(run.id, _CITY, run.name, paper(run.size), random.randbytes(8000 * run.size)),
     )
-    await publishing.index(pool, [run.id])
