@@ -12,35 +12,45 @@ from grantry.api.settings import Settings
 from grantry.controller import doors, library, pods, reconcilers, sweeps, triggers, watching
 from grantry.controller.deliberator import READING_AT_ONCE, Deliberator
 from grantry.controller.metrics.scraping import Scraper
-from grantry.controller.queue import Queue
+from grantry.controller.queue import Key, Queue
 from grantry.controller.world import World
 from grantry.kube.client import Kube
 from grantry.kube.lease import Lease
 from grantry.protocol.doors import GATEWAY_PORT, HEALTH_PORT
+from grantry.store import readings
 from grantry.store.database import UNAVAILABLE, connect
 from grantry.store.schema import migrate
 
 _WORKERS = 16  # for each lane of a queue
-_POLL_SECONDS, _ADDRESS_SECONDS, _AUDIT_SECONDS = 2, 10, 60
 
 
-async def _migrate(world: World) -> None:
-    if not world.migrated:
+async def _try_to_migrate(world: World) -> None:
+    with suppress(*UNAVAILABLE):
         await migrate(world.db)
         world.migrated = True
 
 
-async def _work(world: World) -> None:
-    with suppress(*UNAVAILABLE):  # objects then say that they wait for PostgreSQL
-        await _migrate(world)
+async def _follow_ledger(world: World, watch: sweeps.LedgerWatch, scraper: Scraper) -> None:
+    while not world.migrated:
+        await asyncio.sleep(1)
+        await _try_to_migrate(world)
+    await asyncio.gather(
+        sweeps.every(1, partial(library.follow_changes, world)),
+        sweeps.every(2, watch.poll),
+        sweeps.every(10, partial(readings.advance_tallies, world.db)),
+        sweeps.every(10, scraper.audit),
+    )
+
+
+async def _work(world: World, settled: list[Key], scraper: Scraper) -> None:
+    await _try_to_migrate(world)  # if it fails, objects say that they wait for PostgreSQL
     watch = sweeps.LedgerWatch(world)
     await asyncio.gather(
         world.queue.serve(partial(reconcilers.reconcile, world), _WORKERS),
-        sweeps.every(1, partial(_migrate, world)),
-        sweeps.every(1, partial(library.follow_changes, world)),
-        sweeps.every(_POLL_SECONDS, watch.poll),
-        sweeps.every(_ADDRESS_SECONDS, partial(doors.replace_stranded_pods, world)),
-        sweeps.every(_AUDIT_SECONDS, watch.audit),
+        _follow_ledger(world, watch, scraper),
+        sweeps.revisit(world, settled),
+        sweeps.every(10, partial(doors.replace_stranded_pods, world)),
+        sweeps.every(60, watch.audit),
     )
 
 
@@ -69,9 +79,7 @@ async def serve(settings: Settings, kube: Kube) -> None:
         settled = triggers.connect(world, brakes)
         async with asyncio.TaskGroup() as group:
             workers = [
-                group.create_task(_work(world)),
-                group.create_task(sweeps.revisit(world, settled)),
-                group.create_task(scraper.keep_up()),
+                group.create_task(_work(world, settled, scraper)),
                 group.create_task(brakes.serve(partial(pods.brake, world), _WORKERS)),
             ]
             await watching.watch(world.cache.tables.values(), identity)

@@ -57,8 +57,6 @@ class LedgerWatch:
         self._spent: dict[Key, int] = {}
 
     async def poll(self) -> None:
-        if not self._world.migrated:
-            return
         await holds.expire_holds(self._world.db)
         live = await cities.live_accounts(self._world.db)
         spent = {

@@ -1,4 +1,4 @@
-"""Answers scrapes, and keeps up the totals and audits that they read."""
+"""Answers scrapes, and audits the ledger for them."""
 
 import asyncio
 import logging
@@ -12,14 +12,12 @@ from grantry.controller.metrics import families as the
 from grantry.controller.metrics.families import Sheet
 from grantry.controller.metrics.objects import count_objects
 from grantry.controller.metrics.spending import Spending
-from grantry.controller.sweeps import every
 from grantry.controller.world import World
 from grantry.store import audit, readings
 from grantry.store.database import UNAVAILABLE
 
 log = logging.getLogger(__name__)
 
-_SWEEP_SECONDS = 10
 _PATIENCE = 5  # half of Prometheus's default, so that a hung database does not cost the other metrics
 # An audit reads a city's whole journal. Resting in proportion keeps its cost the same as history grows.
 _REST_FACTOR, _LEAST_REST = 200, 60
@@ -69,11 +67,3 @@ class Scraper:
                     log.error("The ledger of %s/%s does not balance: %s", *city, "; ".join(faults[:10]))
                 self._faults[city] = faults
             self._audit_due[city] = began + max((time.monotonic() - began) * _REST_FACTOR, _LEAST_REST)
-
-    async def keep_up(self) -> None:
-        while not self._world.migrated:  # noqa: ASYNC110
-            await asyncio.sleep(1)
-        await asyncio.gather(
-            every(_SWEEP_SECONDS, lambda: readings.advance_tallies(self._world.db)),
-            every(_SWEEP_SECONDS, self.audit),
-        )
