@@ -1,8 +1,9 @@
 """Gives a city a long past: one call is really held, and its objects and rows are copied many times."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+import orjson
 
 from grantry.api.call import Call
 from grantry.api.grant import Grant
@@ -63,6 +64,15 @@ def _copying(table: str, columns: str) -> str:
             where t.{ids[0]} in (select id from originals)) copied;"""
 
 
+def _write(method: str, path: str, body: Object) -> str:
+    """Gives the new resourceVersion. It asks only for metadata, which spares the API server some work."""
+    accept = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
+    answer = api().open(
+        method, path, orjson.dumps(body), {"Accept": accept, "Content-Type": "application/json"}
+    )
+    return str(orjson.loads(b"".join(answer))["metadata"]["resourceVersion"])
+
+
 class History:
     def __init__(self, namespace: str) -> None:
         self._namespace, self._calls = namespace, 1
@@ -100,16 +110,17 @@ class History:
                 select setval('accounts_id_seq', max(first + shift + span)) from copies;
                 {"".join(_copying(table, columns[table]) for table in _TABLES)}
                 commit;
-                analyze;"""
+                vacuum analyze; -- as autovacuum would have, long ago"""
         )
 
     def _copy_object(self, job: tuple[int, Kind, Object]) -> None:
         number, kind, original = job
-        copy = json.loads(json.dumps(original).replace(FIRST, f"past-{number:04}"))
+        copy = orjson.loads(orjson.dumps(original).replace(FIRST.encode(), b"past-%04d" % number))
         copy["metadata"] = {key: copy["metadata"].get(key) for key in ("name", "labels", "finalizers")}
-        made = api().request("POST", kind.path(self._namespace), copy)
-        path = f"{kind.path(self._namespace, made['metadata']['name'])}/status"
-        api().request("PUT", path, made | {"status": copy["status"]})
+        status = copy.pop("status")
+        copy["metadata"]["resourceVersion"] = _write("POST", kind.path(self._namespace), copy)
+        path = kind.path(self._namespace, copy["metadata"]["name"])
+        _write("PUT", f"{path}/status", copy | {"status": status})
 
     def grow(self, times: int) -> None:
         numbers = range(self._calls, self._calls * times)

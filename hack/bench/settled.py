@@ -21,7 +21,7 @@ from grantry.protocol.doors import HEALTH_PORT
 from hack.bench import bare_kopf, meters
 from hack.bench.cluster import api, create, lab, wait_for
 from hack.bench.history import FIRST, KINDS, LABS, History, one_call
-from hack.bench.processes import peak_megabytes
+from hack.bench.processes import MEASURED_PLUGIN, peak_megabytes
 from hack.bench.report import Table
 from hack.cluster import chart
 from hack.cluster.kubectl import ENVIRONMENT, kubectl
@@ -35,16 +35,8 @@ _TARGETED = ("status", "ledger", "report")
 type Cost = tuple[float, float]  # seconds and megabytes
 
 
-# The peak that wait4 gives starts at the parent's, so the plugin leaves its own behind.
-_PLUGIN = """
-import atexit, runpy, shutil
-atexit.register(shutil.copyfile, "/proc/self/status", "status")
-runpy.run_module("grantry.cli", run_name="__main__")
-"""
-
-
 def _verb(namespace: str, words: list[str]) -> Cost:
-    command = [sys.executable, "-c", _PLUGIN, *words, "--namespace", namespace]
+    command = [sys.executable, "-c", MEASURED_PLUGIN, *words, "--namespace", namespace]
     with TemporaryDirectory() as folder:
         began = time.perf_counter()
         plugin = subprocess.run(
