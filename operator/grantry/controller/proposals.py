@@ -1,9 +1,9 @@
 """Proposal objects: making the operator's own, and showing where each stands."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, starmap
 
 from grantry.api.call import Call
 from grantry.api.proposal import Proposal, ProposalStatus
@@ -24,6 +24,17 @@ from grantry.society.decisions import Decision, Submission
 from grantry.store import calls
 
 HANDFUL = 50  # of a call's Proposals, which may be thousands: their statuses take a moment to write
+
+
+async def _write_each[T](world: World, write: Callable[[T], Awaitable[None]], items: Iterable[T]) -> None:
+    """The first handful at once. The rest are bulk work, which gives way to grants and runs."""
+
+    async def in_turn(number: int, item: T) -> None:
+        if number >= HANDFUL:
+            await world.queue.give_way()
+        await write(item)
+
+    await in_batches(starmap(in_turn, enumerate(items)))
 
 
 def _spare_name(call_id: int, name: str, applicant: Applicant) -> str:
@@ -49,7 +60,6 @@ def _renamed(call_id: int, submission: Submission) -> Submission:
 
 
 async def _make(world: World, call: Call, call_id: int, submission: Submission) -> None:
-    await world.queue.give_way()
     kind = kind_of(Proposal)
     made = await world.kube.create(kind, resources.proposal(call, submission))
     world.cache.proposals.put(made or await world.kube.get(kind, call.namespace, submission.name))
@@ -62,7 +72,7 @@ async def _make(world: World, call: Call, call_id: int, submission: Submission) 
 
 
 async def publish(world: World, call: Call, record: calls.CallRecord, names: Iterable[str]) -> None:
-    await in_batches(_make(world, call, record.id, record.submissions[name]) for name in names)
+    await _write_each(world, lambda name: _make(world, call, record.id, record.submissions[name]), names)
 
 
 async def collect(
@@ -88,7 +98,6 @@ async def collect(
 
 
 async def _show(world: World, proposal: Proposal, decision: Decision) -> None:
-    await world.queue.give_way()
     status = ProposalStatus.model_validate(decision.model_dump(exclude={"cost"}))
     if decision.cost is not None:
         status.cost, status.printed = dollars(decision.cost), Printed(budget=printed(decision.cost))
@@ -123,7 +132,7 @@ def news(
 
 
 async def show(world: World, due: Iterable[tuple[Proposal, Decision]]) -> None:
-    await in_batches(_show(world, *pair) for pair in due)
+    await _write_each(world, lambda pair: _show(world, *pair), due)
 
 
 async def reconcile(world: World, key: Key) -> None:
