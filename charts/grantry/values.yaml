@@ -74,7 +74,7 @@ imagePullSecrets: []
 # Each of the five parts also takes nodeSelector, tolerations, affinity and priorityClassName.
 controller:
   resources:
-    requests: {cpu: 100m, memory: 256Mi}
+    requests: {cpu: 250m, memory: 256Mi}
     limits: {memory: 2Gi}
 gateway:
   replicas: 2
@@ -100,7 +100,7 @@ postgresql:
   size: 20Gi
   storageClassName: ""
   resources:
-    requests: {cpu: 100m, memory: 256Mi}
+    requests: {cpu: 250m, memory: 256Mi}
     limits: {memory: 2Gi}
 
 monitoring:

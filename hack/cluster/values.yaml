@@ -24,7 +24,7 @@ datasets:
 runDefaults: {cpus: 1, memory: 1Gi, disk: 1Gi}
 cpuRequestRatio: 0.1
 # A request is also a share of a busy CPU, so these are not much below a run's.
-controller:  # starved, it would lose its Lease
+controller: &central  # starved, it would lose its Lease, and PostgreSQL would keep a city's lock
   resources:
     requests: {cpu: 200m, memory: 64Mi}
 gateway: &small
@@ -32,4 +32,4 @@ gateway: &small
     requests: {cpu: 60m, memory: 64Mi}
 proxy: *small
 clerk: *small
-postgresql: *small
+postgresql: *central
