@@ -13,9 +13,9 @@ import uvloop
 
 from hack.bench import (
     calls,
-    comparison,
     egress,
     endpoints,
+    gateway,
     grants,
     labs,
     library,
@@ -36,7 +36,7 @@ from hack.shell import plain_errors, step
 
 # Each gets a PostgreSQL server and a scratch folder, in a network of its own.
 SECTIONS: dict[str, Callable[[Postgres, Path], Coroutine[None, None, Table]]] = {
-    "gateway": comparison.measure,
+    "gateway": gateway.measure,
     "streams": streams.measure,
     "endpoints": endpoints.measure,
     "egress": egress.measure,

@@ -2,11 +2,11 @@
 
 import fcntl
 import os
-import resource
 import socket
 import struct
 from pathlib import Path
 
+from grantry.configuration import allow_many_sockets
 from hack.shell import HackError
 
 _SET_FLAGS, _UP = 0x8914, 1  # SIOCSIFFLAGS, IFF_UP
@@ -24,5 +24,4 @@ def enter_private_network() -> None:
             fcntl.ioctl(control, _SET_FLAGS, struct.pack("16sH22x", b"lo", _UP))
     except OSError as error:
         raise HackError(f"The benchmark needs a network namespace, and could not make one: {error}") from None
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    allow_many_sockets()

@@ -13,7 +13,7 @@ from grantry.agent.sandbox import Request, Sandbox
 from grantry.pod.gateway import connect
 from grantry.pod.runner.processes import shell
 from grantry.protocol.record import Command
-from hack.bench.ledger import grantry
+from hack.bench.replicas import grantry
 from hack.bench.report import Table
 from hack.loopback.egress import add_sandbox
 from hack.loopback.postgres import Postgres

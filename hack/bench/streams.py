@@ -5,8 +5,8 @@ from pathlib import Path
 
 import aiohttp
 
-from hack.bench.ledger import grantry
 from hack.bench.processes import stand_in
+from hack.bench.replicas import grantry
 from hack.bench.report import Table
 from hack.loopback.postgres import Postgres
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from hack.bench import litellm
-from hack.bench.ledger import grantry
 from hack.bench.load import CONVERSATIONS, Load, Result, drive
 from hack.bench.processes import stand_in
+from hack.bench.replicas import grantry
 from hack.bench.report import Table
 from hack.bench.stand_ins import CHUNKS
 from hack.loopback.postgres import Postgres
