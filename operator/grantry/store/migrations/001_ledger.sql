@@ -18,7 +18,8 @@ create table accounts (
     held         bigint not null default 0 check (held >= 0),
     opened_at    timestamptz not null default clock_timestamp(),
     closed_at    timestamptz,
-    retired      boolean not null default false -- its object was deleted, and the name is free again
+    retired      boolean not null default false, -- its object was deleted, and the name is free again
+    forgotten    boolean not null default false  -- a grant or run that may have spent an acknowledged loss
 ) with (fillfactor = 70);
 create unique index accounts_by_name on accounts (namespace, kind, name) where kind <> 'purse' and not retired;
 create unique index purses_by_name on accounts (parent_id, name) where kind = 'purse';
@@ -45,6 +46,8 @@ create table journal (
     detail     jsonb
 );
 create index journal_by_account on journal (account_id, id);
+-- One long run can fill ANALYZE's sample, and the planner would then scan the whole table for each other run.
+alter table journal alter account_id set (n_distinct = -0.01);
 
 create function refuse_rewriting() returns trigger language plpgsql as $$
 begin

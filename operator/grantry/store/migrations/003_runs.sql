@@ -30,9 +30,10 @@ create table runs (
     grading    jsonb,          -- protocol.outcomes.Grading, from the grader's pod
     inspection jsonb,          -- protocol.outcomes.Inspection, from the inspector
     ending     jsonb,          -- the controller's summary, once the run is over
-    cleared    boolean,
-    decided_at timestamptz     -- when `cleared` last changed
+    decided_at timestamptz,    -- when its paper's `cleared` was last set
+    traced     boolean not null default false -- a gateway has sent its root span
 );
+create index untraced_runs on runs (account_id) where ending is not null and not traced;
 create index runs_by_grant on runs (grant_id);
 
 -- One Job with one pod.
@@ -63,7 +64,9 @@ create table tokens (
     purse_id   bigint not null references accounts,
     model      text,                     -- the one model that it may call; none for a grader
     run_id     bigint references runs,   -- none for deliberation
-    attempt_id bigint references attempts
+    attempt_id bigint references attempts,
+    -- Differs from the row's xmin once it has come out of a dump. It then takes no holds until it is renewed.
+    written_by xid not null default pg_current_xact_id()::xid
 );
 create index tokens_by_purse on tokens (purse_id);
 create index tokens_by_attempt on tokens (attempt_id);

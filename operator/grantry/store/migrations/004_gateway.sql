@@ -144,8 +144,9 @@ declare
 begin
     for asked in
         select r.*, a.state, a.credit_limit, a.credit_limit - a.spent as unspent, a.held,
-               (select t.purse_id from tokens t where t.digest = r.digest) = r.purse_id and a.kind = 'purse' as valid
+               t.purse_id = r.purse_id and a.kind = 'purse' as valid, t.xmin <> t.written_by as restored
         from unnest(requests) with ordinality r left join accounts a on a.id = r.purse_id
+             left join tokens t on t.digest = r.digest
         order by r.purse_id, r.ordinality
     loop
         if asked.purse_id is distinct from purse then
@@ -154,7 +155,7 @@ begin
         end if;
         answer := case
             when asked.valid is not true or asked.state = 'Closed' then ('gone', 0)::hold_answer
-            when asked.state <> 'Open' then ('suspended', 0)::hold_answer
+            when asked.state <> 'Open' or asked.restored then ('suspended', 0)::hold_answer
             when asked.unspent < asked.least_amount then ('exhausted', greatest(asked.unspent, 0))::hold_answer
             when held_now > 0 and asked.unspent - held_now < asked.most_amount then ('busy', 0)::hold_answer
             else ('held', least(asked.most_amount, asked.unspent - held_now))::hold_answer
@@ -196,9 +197,4 @@ begin
         insert into transcripts select * from unnest(exchanges) on conflict do nothing;
     end if;
     return case when cardinality(requests) > 0 then hold(holder, requests) else '{}' end;
-end $$;
-
--- Temporary tables are searched first unless the path names them, and could stand in for ours.
-do $$ begin
-    execute format('alter function trade set search_path = %I, pg_temp', current_schema());
 end $$;

@@ -15,6 +15,7 @@ create table records (
     ) stored,
     primary key (run_id, number)
 );
+alter table records alter run_id set (n_distinct = -0.01); -- as for the journal
 create trigger append_only before update or delete or truncate on records
     for each statement execute function refuse_rewriting();
 
@@ -80,7 +81,7 @@ create table refusals (
 
 -- A run adds at most 100 URLs for each reason, so a flood of one kind cannot hide another. All are counted.
 create function record_refusal(token bytea, why text, asked text) returns void
-language plpgsql security definer set search_path = public, pg_temp as $$
+language plpgsql security definer as $$
 declare
     run bigint := (select run_id from tokens where digest = token and scope = 'sandbox');
 begin

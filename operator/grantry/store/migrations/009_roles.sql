@@ -1,5 +1,11 @@
 -- The least that each server needs. The controller owns the tables, and needs no grant.
 
+-- These two run as the owner. Temporary tables are searched first unless the path names them, and could
+-- stand in for ours.
+do $$ begin
+    execute format('alter function trade set search_path = %I, pg_temp', current_schema());
+    execute format('alter function record_refusal set search_path = %I, pg_temp', current_schema());
+end $$;
 revoke execute on function settle, hold, trade, record_refusal from public;
 
 -- The gateway moves money only through `trade`.
@@ -13,7 +19,7 @@ grant select, insert, update, delete on replicas, turns, last_turns to grantry_g
 grant insert (run_id, number, attempt_id, at, event, digest, total_bytes) on records to grantry_gateway;
 grant insert on artifacts, kept_files to grantry_gateway;
 grant insert (run_id, kind, query), update (shown) on searches to grantry_gateway;
-grant update (conclusion, grading, inspection) on runs to grantry_gateway;
+grant update (conclusion, grading, inspection, traced) on runs to grantry_gateway;
 grant update (gpu_utilization, gpus_reported_at) on attempts to grantry_gateway;
 
 -- The egress proxy has no right on any table.
