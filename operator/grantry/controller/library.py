@@ -26,7 +26,7 @@ async def enter(
 
 
 async def follow_changes(world: World) -> None:
-    for namespace, run, lab in await publishing.take_changes(world.db) if world.migrated else []:
+    for namespace, run, lab in await publishing.take_changes(world.db):
         world.queue.add(Key(ResearchRun.plural, namespace, run))
         if lab:
             world.queue.add(Key(Lab.plural, namespace, lab))
