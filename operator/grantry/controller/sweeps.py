@@ -3,15 +3,17 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from datetime import timedelta
 
 from grantry.api.call import Call
 from grantry.api.city import City
+from grantry.api.fields import seconds
 from grantry.api.grant import Grant
 from grantry.api.run import ResearchRun
 from grantry.controller import city_errands
 from grantry.controller.queue import Key
 from grantry.controller.waiting import Blocked
-from grantry.controller.world import World, key_of
+from grantry.controller.world import World, key_of, now
 from grantry.kube.client import PODS
 from grantry.kube.wire import ApiError
 from grantry.store import cities, holds
@@ -19,13 +21,13 @@ from grantry.store.database import UNAVAILABLE
 
 log = logging.getLogger(__name__)
 
-_SETTLED_A_MINUTE = 100
+_SETTLED_AT_FIRST, _SETTLED_A_MINUTE = 100, 20
 _PLURALS = {"city": City.plural, "call": Call.plural, "grant": Grant.plural, "run": ResearchRun.plural}
 
 
-async def every(seconds: float, action: Callable[[], Awaitable[None]]) -> None:
+async def every(interval: float, action: Callable[[], Awaitable[None]]) -> None:
     while True:
-        await asyncio.sleep(seconds)
+        await asyncio.sleep(interval)
         try:
             await action()
         except (ApiError, Blocked, *UNAVAILABLE) as error:
@@ -39,14 +41,27 @@ async def relist(world: World) -> None:
 
 
 async def revisit(world: World, settled: list[Key]) -> None:
-    """Once after a start, newest first: a crash may have left a status behind.
+    """Once after a start, newest first: a crash may have left a status behind, most likely a recent one."""
+    count = _SETTLED_AT_FIRST
+    while settled:
+        for key in settled[-count:]:
+            world.queue.add(key)
+        del settled[-count:]
+        count = _SETTLED_A_MINUTE
+        await asyncio.sleep(60)
 
-    The newest hundred go at once. The rest go one by one, which needs only one of the database's connections.
-    """
-    for number, key in enumerate(reversed(settled)):
-        if number >= _SETTLED_A_MINUTE:
-            await asyncio.sleep(60 / _SETTLED_A_MINUTE)
-        world.queue.add(key)
+
+def expired_grants(world: World) -> list[Key]:
+    """Those whose workspaces are due to go. Their own wake-up times do not outlive the controller."""
+    cutoff = now() - timedelta(seconds=seconds(world.settings.workspace_retention))
+    housed = (
+        each for each in world.cache.grants if world.cache.namespaces.get("", each.status.namespace or "")
+    )
+    return [
+        key_of(each)
+        for each in housed
+        if each.finished and each.ready and each.ready.last_transition_time < cutoff
+    ]
 
 
 class LedgerWatch:
@@ -78,5 +93,7 @@ class LedgerWatch:
         for city in cache.cities:
             for key in city_errands.keys(city.namespace, city.name):
                 world.queue.add(key)
+        for key in expired_grants(world):
+            world.queue.add(key)
         for pod in cache.pods:
             world.queue.add(Key(PODS.plural, pod.namespace, pod.name))

@@ -1,15 +1,16 @@
 """What a long history may cost the controller at a start, and each minute."""
 
 import asyncio
+from datetime import timedelta
 from itertools import count
 from types import SimpleNamespace
 
 import pytest
 
 from grantry.api.settings import Settings
-from grantry.controller import triggers
+from grantry.controller import sweeps, triggers
 from grantry.controller.queue import Key
-from grantry.controller.world import World
+from grantry.controller.world import World, now
 from grantry.kube.cache import Table
 from grantry.kube.client import PAGE
 from grantry.kube.wire import Kind
@@ -79,3 +80,21 @@ def test_an_edit_of_a_city_wakes_its_labs_only_if_it_bears_on_them(edit, wakes):
     world.cache.cities.put(stored(city | {"spec": city["spec"] | edit}, {}, generation=2))
 
     assert {key.kind for key in woken} == ({"cities", "labs"} if wakes else {"cities"})
+
+
+def test_a_workspace_that_expired_is_found_without_revisiting_every_grant():
+    world = World(Settings(workspace_retention="7d"), None, None, None, None)
+    for name, days, housed in (("due", 8, True), ("kept", 6, True), ("removed", 8, False)):
+        ready = {
+            "type": "Ready",
+            "status": "True",
+            "reason": "Settled",
+            "message": "",
+            "observedGeneration": 1,
+        }
+        ready["lastTransitionTime"] = now() - timedelta(days)
+        status = {"phase": "Settled", "namespace": name, "conditions": [ready]}
+        world.cache.grants.put(stored(the.grant(name), status))
+        if housed:
+            world.cache.namespaces.put(stored({"metadata": {"name": name}}, {}, namespace=""))
+    assert sweeps.expired_grants(world) == [Key("grants", "a", "due")]
