@@ -46,7 +46,7 @@ def _succeeded(finding: Finding, reward_negative: bool) -> bool:
 def tally(finding: Finding, *, reward_negative: bool) -> tuple[int, int]:
     """The wins and the losses that one result adds."""
     if finding.cleared is None:
-        return 0, 1  # as for a failure, or an author could put one off by provoking a review
+        return 0, 0  # an inspector that fails also asks for a ruling, which must not cost an honest author
     if not finding.cleared:
         return 0, REJECTION_LOSSES
     if finding.standing == "Refuted":

@@ -163,10 +163,8 @@ async def test_a_lab_cannot_clear_its_paper_by_refuting_the_refutation(town):
     assert (await town.read("claim")).standing == "Refuted"
 
 
-@pytest.mark.parametrize(
-    ("phase", "waiting", "accepted"), [("Completed", 0.333, 0.667), ("Failed", 0.5, 0.5)]
-)
-async def test_a_result_that_is_not_cleared_is_recorded_once_and_no_success(town, phase, waiting, accepted):
+@pytest.mark.parametrize(("phase", "accepted"), [("Completed", 0.667), ("Failed", 0.5)])
+async def test_a_result_that_is_not_cleared_is_recorded_once_and_no_success(town, phase, accepted):
     world = SimpleNamespace(db=town.pool, cache=Cache())
     run = ResearchRun.model_validate(the.resource("ResearchRun", "murky", {"grant": "murky"}))
     account = await ledger.get(town.pool, await town.start("murky", "north"))
@@ -180,7 +178,7 @@ async def test_a_result_that_is_not_cleared_is_recorded_once_and_no_success(town
         _, findings = await library.lab_record(town.pool, "team-a", "atlantis", "north", ["murky"])
         return reputation(findings["murky"], reward_negative=True)
 
-    assert [await reputation_after(None) for _ in range(2)] == [waiting] * 2
+    assert [await reputation_after(None) for _ in range(2)] == [0.5] * 2
     assert await publishing.take_changes(town.pool) == [("team-a", "murky", "north")]
     record = (await memory.recall(town.pool, town.id, Applicant("north", "murky"), Page())).record
     assert [each.outcome for each in record if each.kind == "Result"] == ["NotCleared"]

@@ -76,9 +76,8 @@ def test_a_call_against_a_dispute_settles_it_until_someone_disagrees(earlier):
 
 @quick
 @given(records, findings, st.booleans())
-def test_provoking_a_review_never_pays(record, finding, reward):
-    fresh = replace(finding, standing="Unverified")  # what is not cleared cannot be verified
-    cleared, waiting, rejected = (
-        after(*record, replace(fresh, cleared=each), reward_negative=reward) for each in (True, None, False)
+def test_a_result_that_waits_for_a_ruling_changes_nothing(record, finding, reward):
+    waiting, rejected = (
+        after(*record, replace(finding, cleared=each), reward_negative=reward) for each in (None, False)
     )
-    assert cleared >= waiting > rejected
+    assert after(*record, reward_negative=reward) == waiting > rejected
