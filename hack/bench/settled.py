@@ -129,8 +129,9 @@ def _idle(table: Table) -> None:
     used = meters.cpu_seconds(servers)
     time.sleep(IDLE_SECONDS)
     share = (meters.cpu_seconds(servers) - used) / IDLE_SECONDS
-    writes = (meters.api_writes() - before).total()
-    table.add("Idle: API writes, but for the Lease", "", str(writes), "", target="none", met=not writes)
+    writes = meters.api_writes() - before
+    shown = ", ".join(f"{count} of {resource}" for resource, count in writes.most_common()) or "0"
+    table.add("Idle: API writes, but for the Lease", "", shown, "", target="none", met=not writes)
     table.add(
         *("Idle: CPU of all the chart's pods", "", f"{share:.1%} of a core", ""),
         target=f"under {MOST_OF_A_CORE:.0%}",
