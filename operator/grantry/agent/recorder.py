@@ -86,8 +86,11 @@ class Recorder:
             capture.add(chunk)
             echo(chunk)
 
-        _log.info("%s: %s %a", command.member or "lead", command.tool, command.command[:200])
-        ending = await self.sandbox.run(request, on_output, seconds, clock)
+        def on_sent() -> None:
+            """No sooner, or the log would show a command that never ran, and that the record lacks."""
+            _log.info("%s: %s %a", command.member or "lead", command.tool, command.command[:200])
+
+        ending = await self.sandbox.run(request, on_output, seconds, clock, on_sent)
         command.output, command.seconds = capture.text(), round(time.monotonic() - began, 3)
         command.exit_code, command.gpus = ending.exit_code, ending.gpus
         if ending.stopped or (ending.exit_code is None and clock.pod_is_stopping):

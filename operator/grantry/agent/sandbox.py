@@ -56,12 +56,14 @@ class Sandbox:
         on_output: Callable[[bytes], None] = lambda _: None,
         seconds: float = math.inf,
         clock: Clock | None = None,
+        on_sent: Callable[[], None] = lambda: None,
     ) -> Exit:
         """Waits for a sandbox that is restarting; raises TimeoutError if the agent's time ends first."""
         clock = clock or self._clock
         reader, writer = await self._connect(clock)
         with closing(writer):
             writer.write(wire.frame(wire.REQUEST, request.model_dump_json().encode()))
+            on_sent()
             answer = asyncio.create_task(_receive(reader, on_output))
             with suppress(TimeoutError):
                 async with clock.limit(seconds):
