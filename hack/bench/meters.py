@@ -111,6 +111,8 @@ def api_writes() -> Counter[str]:
     for family in text_string_to_metric_families(counts):
         for _, labels, value, *_ in family.samples:
             ours = labels["group"] == GROUP or labels["resource"] in _WRITTEN.split()
-            if ours and labels["verb"] in _WRITES and labels["subresource"] != "proxy":
+            # For minutes, Kubernetes goes on sending Events to the namespaces that other sections deleted.
+            late = (labels["resource"], labels["code"]) == ("events", "404")
+            if ours and not late and labels["verb"] in _WRITES and labels["subresource"] != "proxy":
                 writes[labels["resource"]] += int(value)
     return writes
