@@ -45,14 +45,26 @@ class Campaign:
     def pods(self):
         return [pod for pod in self._watch.pods() if pod.label(HOME) == self.kube.namespace]
 
+    def _asking(self):
+        now = time.time()
+        return [pod for pod in self.pods() if pod.running and pod.said("^asks$", after=now - 1)]
+
     def at_work(self):
         """Pods whose agent.py has just asked the model. Waits for one."""
+        return self.kube.eventually(self._asking, "an agent at work")
+
+    def put_to_work(self):
+        """Tops up until an agent is at work: runs that had seemed unfinished may all be about to end."""
+        self.top_up()
+        patience = time.monotonic() + 10
 
         def probe():
-            now = time.time()
-            return [pod for pod in self.pods() if pod.running and pod.said("^asks$", after=now - 1)]
+            if not (asking := self._asking()) and time.monotonic() > patience:
+                self.look()
+                self.top_up()
+            return asking
 
-        return self.kube.eventually(probe, "an agent at work")
+        self.kube.eventually(probe, "an agent at work")
 
     def look(self, kind=None):
         """Reads the objects afresh."""
