@@ -6,8 +6,8 @@ MICRO = 1_000_000
 
 
 def micros(amount: float) -> int:
-    """Through the decimal that the user typed, so that 0.1 is exactly 100,000. Dust rounds down."""
-    return int(Decimal(repr(amount)) * MICRO)
+    """Dust rounds down, but a float's own error is no dust: 0.1 + 0.7, which falls short, is 800,000."""
+    return int(Decimal(repr(round(amount, 9))) * MICRO)
 
 
 def dollars(amount: int) -> float:

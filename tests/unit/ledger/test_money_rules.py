@@ -1,9 +1,11 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import reduce
+from operator import add
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from grantry.api.city import CityModels
@@ -27,6 +29,13 @@ GPUS = {"gpu_types": {"a100": GpuType(price_per_hour=2)}, "default_gpu_type": "a
 def test_every_amount_survives_the_api_and_printing(amount):
     assert micros(dollars(amount)) == amount
     assert Decimal(printed(amount).replace("$", "").replace(",", "")) * 10**6 == amount
+
+
+@quick
+@given(st.lists(st.integers(-(10**10), 10**10), max_size=20))
+@example([100_000, 700_000])
+def test_dollars_that_were_added_as_floats_lose_no_micro_dollar(parts):
+    assert micros(reduce(add, map(dollars, parts), 0.0)) == sum(parts)
 
 
 def test_amounts_are_read_as_typed_and_printed_for_people():
