@@ -58,6 +58,11 @@ def broken_body() -> RefusalError:
     return RefusalError(400, "invalid_body", "the body broke off or was badly encoded")
 
 
+def compressed_body() -> RefusalError:
+    message = "the gateway takes no compressed body: send it without Content-Encoding"
+    return RefusalError(415, "compressed_body", message)
+
+
 def not_sent() -> RefusalError:
     return RefusalError(503, "not_sent", "the gateway is restarting, or the client left", retry_after=1)
 
@@ -73,6 +78,8 @@ def no_ledger() -> RefusalError:
 @web.middleware
 async def refusals(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
+        if request.headers.get("Content-Encoding", "identity").lower() != "identity":
+            raise compressed_body()
         return await handler(request)
     except RefusalError as refusal:
         return refusal.response()

@@ -2,10 +2,10 @@
 
 import asyncio
 import contextlib
+import gzip
 import json
 import random
 import resource
-import zlib
 from pathlib import Path
 
 import aiohttp
@@ -25,6 +25,7 @@ from tests.support.library import Town
 
 SPARE_BYTES = 256 * 2**20
 SECONDS = 60  # for what hangs, and no target
+PACKED = gzip.compress(bytes(2**20))
 POSTS = [
     ("sandbox", "/v1/chat/completions"),
     ("sandbox", "/v1/responses"),
@@ -94,18 +95,22 @@ async def test_a_body_with_no_end_is_refused_with_the_limit(gateway):
         assert status == 413 and message.endswith(" bytes"), path
 
 
-async def test_so_is_a_small_body_that_unpacks_to_more_than_the_memory(gateway):
-    packer = zlib.compressobj(wbits=31)
-    first, again = (packer.compress(bytes(2**20)) + packer.flush(zlib.Z_FULL_FLUSH) for _ in range(2))
-    for scope, path in (POSTS[0], POSTS[5]):
-        status, _ = await post(gateway, scope, path, first + again * 300, **{"Content-Encoding": "gzip"})
-        assert status == 413, path
-
-
-async def test_a_badly_packed_body_is_the_clients_fault_on_every_route(gateway):
+async def test_a_compressed_body_is_refused_on_every_route(gateway):
     for scope, path in POSTS:
-        answer = await post(gateway, scope, path, b"not gzip", **{"Content-Encoding": "gzip"})
-        assert answer == (400, "the body broke off or was badly encoded"), path
+        answer = await post(gateway, scope, path, PACKED, **{"Content-Encoding": "gzip"})
+        assert answer == (415, "the gateway takes no compressed body: send it without Content-Encoding"), path
+
+
+async def test_compressed_bodies_that_wait_to_be_read_are_not_unpacked(gateway):
+    head = b"GET /healthz HTTP/1.1\r\nHost: gateway\r\nContent-Encoding: gzip\r\nContent-Length: %d\r\n\r\n"
+    with contextlib.ExitStack() as stack:
+        async with asyncio.timeout(SECONDS):
+            opened = [await asyncio.open_connection("127.0.0.1", gateway.port) for _ in range(800)]
+            for _, writer in opened:
+                stack.callback(writer.close)
+                writer.write(2 * (head % len(PACKED) + PACKED))
+            for reader, _ in opened:
+                assert (await reader.readline()).startswith(b"HTTP/1.1 415")
 
 
 async def test_json_that_is_small_as_text_and_large_or_deep_as_objects(gateway):
