@@ -1,5 +1,7 @@
 # Every target installs what it needs into .tools/ and .venv/. See docs/development.md.
 export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/clients/bin:$(CURDIR)/.tools/base/bin:$(PATH)
+# Containers often set this, and each of the tests' many programs would then compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 # A full path, because make before 4.4 looks for a simple command on the PATH that it started with.
 BIN := .venv/bin
 PYTHON := $(BIN)/python
