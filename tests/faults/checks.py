@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections import Counter, defaultdict
+from fractions import Fraction
 
 from grantry.manifests.names import GRANT
 from tests.faults.evidence import SOLO
@@ -20,6 +21,10 @@ FINAL = {"Completed", "Failed", "Settled", "Funded", "Rejected", "Declined"}
 
 def _price(bill):
     return INPUT_TOKEN * bill.prompt_tokens + OUTPUT_TOKEN * bill.completion_tokens
+
+
+def _worth(pod, seconds):
+    return (MACHINE_HOUR + GPU_HOUR * pod.gpus) * Fraction(seconds) / 3600
 
 
 def _payer(bill):
@@ -102,19 +107,22 @@ def requests_count_once(seen):
 
 
 def compute_charges_match_the_pods(seen):
-    pods = {pod.job: pod for pod in seen.pods}
+    """A run's price is rounded up once, so its last pod pays less by what the others were rounded up."""
+    pods, rounded_up = {pod.job: pod for pod in seen.pods}, defaultdict(dict)
     for charge in (each for each in seen.books.charges if each.kind == "compute" and each.amount):
         if not (pod := pods.get(charge.job)):
             yield f"{charge.job} was billed, and never had a pod"
             continue
-        if charge.amount > math.ceil((MACHINE_HOUR + GPU_HOUR * pod.gpus) * charge.seconds / 3600):
+        rounded_up[pod.run, pod.is_agent][pod.job] = max(charge.amount - _worth(pod, charge.seconds), 0)
+        if charge.amount > math.ceil(_worth(pod, charge.seconds)):
             yield f"{pod.name} was billed {charge.amount} for {charge.seconds} s"
         if charge.seconds > (longest := (pod.seen_ended or seen.books.at) - pod.started + 1):
             yield f"{pod.name} was billed for {charge.seconds} s, and lived at most {longest:.0f} s"
     billed = _billed(seen)
     for pod in seen.pods:
         lived = min(pod.last_alive - pod.started, pod.deadline)
-        due = math.ceil((MACHINE_HOUR + GPU_HOUR * pod.gpus) * lived / 3600)
+        others = sum(amount for job, amount in rounded_up[pod.run, pod.is_agent].items() if job != pod.job)
+        due = math.ceil(_worth(pod, lived) - others)
         if pod.worked and billed.get(pod.job, due) < due:
             yield f"{pod.name} lived {lived:.0f} s, worth {due}, and was billed {billed[pod.job]}"
 

@@ -181,6 +181,19 @@ def test_what_happened_after_the_books_were_read_is_not_held_against_them(seen):
     assert not [*checks.model_charges_match_the_provider(seen), *checks.acknowledged_records_are_kept(seen)]
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "enough"), [(263, 112, True), (263, 111, False), (262, 112, False)]
+)
+def test_a_runs_price_is_rounded_up_once_however_many_pods_share_it(seen, first, second, enough):
+    """At 12.5 a second, 21 s and 9 s each round up, and the 30 s that were set aside do not."""
+    seen.pods[:] = pod("agent-0", 100, 121), pod("agent-1", 130, 139)
+    seen.books.charges = {
+        COMPUTE._replace(amount=first, seconds=21),
+        COMPUTE._replace(key="attempt/2", job="agent-1", amount=second, seconds=9),
+    }
+    assert (not list(checks.compute_charges_match_the_pods(seen))) == enough
+
+
 def test_a_seed_deals_the_same_decks_and_a_whole_deck_has_every_fault():
     dealt = decks(Random(7), 120)
     assert dealt == decks(Random(7), 120) != decks(Random(8), 120)
