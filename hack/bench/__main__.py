@@ -26,6 +26,7 @@ from hack.bench import (
     start,
     streams,
     verbs,
+    waiting,
 )
 from hack.bench.cluster import new_namespace
 from hack.bench.isolation import enter_private_network
@@ -48,6 +49,7 @@ SECTIONS: dict[str, Callable[[Postgres, Path], Coroutine[None, None, Table]]] = 
 CLUSTER_SECTIONS: dict[str, Callable[[str], Table]] = {
     "start": start.measure,
     "plugin": plugin.measure,
+    "waiting": waiting.measure,
     "calls": calls.measure,
     "labs": labs.measure,
     "grants": grants.measure,

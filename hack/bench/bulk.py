@@ -1,7 +1,8 @@
 """A city with much of everything that a verb reads, written straight into PostgreSQL and the API server.
 
-The city `bench` has one call, `wide`, with proposals `p-RANK`. The first tenth have grants, whose runs `r-N`
-each left a paper. The run `r-0` has the record, the transcript, the charges and the kept files.
+The city `bench` has a call, `wide`, with proposals `p-RANK`. The first tenth have grants, whose runs `r-N`
+each left a paper. The run `r-0` has the record, the transcript, the charges and the kept files. A second
+call, `held`, waits for the mayor's reviews.
 """
 
 import random
@@ -48,6 +49,8 @@ class Sizes:
     nodes: int = 5000
     files: int = 2000
     investigators: int = 5000
+    reviews: int = 1000
+    words: int = 40_000
 
     def tenth(self) -> "Sizes":
         return Sizes(*(each // 10 for each in astuple(self)))
@@ -64,6 +67,13 @@ def write_task(folder: Path, files: int) -> None:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text("".join(f"{_prose(7)} = 0.{line}\n" for line in range(64)))
     write_manifest(folder, "", _TASK)
+    (folder / "starter/grading").mkdir()
+    for name in ("task_description.md", "grading/grade.sh"):  # which make `starter` a ResearchGym task
+        (folder / "starter" / name).write_text("true\n")
+
+
+def write_paper(file: Path, words: int) -> None:
+    file.write_text(_prose(words))
 
 
 def _node(number: int) -> Json:
@@ -96,7 +106,7 @@ class Bulk:
         return made
 
     def _object(self, plural: str, name: str, spec: Json, **status: object) -> None:
-        metadata = {"name": name, "labels": {"grantry.dev/call": "wide"}}
+        metadata = {"name": name, "labels": {"grantry.dev/call": spec.get("call", "wide")}}
         body = {"metadata": metadata, "spec": spec, "status": {"observedGeneration": 0, **status}}
         self._api.put(plural, body, self._namespace)
 
@@ -220,5 +230,18 @@ class Bulk:
         self._object("cities", "bench", {"pool": 1})
         call = {"city": "bench", "brief": "Train faster.", "budget": 1}
         self._object("calls", "wide", call, phase="Awarded", awardedAt="2026-01-01T00:00:00Z")
+        reviews = [
+            {"proposal": f"q-{number}", "score": 50, "comment": _prose(40)}
+            for number in range(self._sizes.reviews)
+        ]
+        self._object("calls", "held", call | {"holdAward": True, "mayorReviews": reviews}, phase="Reviewing")
+        answer = {
+            "lab": "lab",
+            "investigator": "i-0",
+            "title": _prose(8),
+            "method": _prose(150),
+            "limits": {},
+        }
+        self._object("proposals", "q-0", {"call": "held", **answer}, phase="Scored")
         for number in range(self._sizes.nodes):
             self._api.put("nodes", _node(number))

@@ -34,11 +34,12 @@ NEGLIGIBLE_MS = 100  # below this, a ratio shows mostly whether the input fits t
 _USAGE = dict.fromkeys(("input_tokens", "output_tokens", "prompt_tokens", "completion_tokens"), 10)
 _PAPERS = [{"paperId": str(n), "title": f"Paper {n}", "abstract": text(1200)} for n in range(100)]
 _ANSWER = orjson.dumps({"usage": _USAGE})
-_FOUND = orjson.dumps({"total": 100, "data": _PAPERS})
+_PAGES = [{"url": f"https://example.org/{n}", "text": text(8000)} for n in range(10)]
+_FOUND = orjson.dumps({"total": 100, "data": _PAPERS, "results": _PAGES})
 
 
 async def _outside(request: web.Request) -> web.Response:
-    """The provider and Semantic Scholar. A stream's last event repeats all the others."""
+    """The provider and both search services. A stream's last event repeats all the others."""
     asked = orjson.loads(await request.read() or b"{}")
     if not asked.get("stream"):
         return web.Response(body=_FOUND if request.path.endswith("search") else _ANSWER)
@@ -156,6 +157,7 @@ CASES: dict[tuple[str, str], Case] = {
     ("The allowance", "the same run"): _get("agent", "/run/allowance"),
     ("A GPU report", "1,000 GPUs"): _post("agent", "/run/gpus", lambda size: {"utilization": [50] * size}),
     ("Literature search", "2,000 rules"): _post("agent", "/v1/search/literature", lambda _: {"query": "q"}),
+    ("Web search", "2,000 rules"): _post("agent", "/v1/search/web", lambda _: {"query": "q"}),
     ("A paper", "200 kB"): _get("agent", "/library/papers/{run}"),
     ("A paper's code", "8 MB"): _get("agent", "/library/papers/{run}/code"),
     ("The grader's assignment", "100 kB, 2,000 rules"): _get("grader", "/run/assignment"),
@@ -215,7 +217,12 @@ async def measure(postgres: Postgres, folder: Path) -> Table:
         await pool.execute("analyze")
         service = {"baseUrl": str((await stack.enter_async_context(TestServer(outside))).make_url(""))}
         model = service | {"model": "m", "price": {"input": 1, "output": 1}}
-        settings = {"models": {"default": model}, "search": {"semanticScholar": service}}
+        (folder / "exa").write_text("made-up")
+        search = {
+            "semanticScholar": service,
+            "exa": service | {"apiKeySecret": {"name": "exa", "key": "key"}},
+        }
+        settings = {"models": {"default": model}, "search": search}
         replica = Replica(Settings.model_validate(settings), database.url(GATEWAY_ROLE), folder)
         await stack.enter_async_context(replica)
         session, gateway = (

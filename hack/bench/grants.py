@@ -9,6 +9,7 @@ from grantry.api.run import ResearchRun
 from grantry.kube.client import CLAIMS, JOBS, NAMESPACES, QUOTAS
 from grantry.kube.wire import kind_of
 from hack.bench.cluster import api, await_all, create, found_city, in_phase, resource, scripted_grant
+from hack.bench.meters import machine_comes_to_rest
 from hack.bench.report import Table
 from hack.cluster.kubectl import Object, items, kubectl
 from hack.shell import HackError
@@ -56,6 +57,7 @@ def _in_namespaces(beside: str, work: Callable[[str], None]) -> float:
         api().request("POST", NAMESPACES.path(), {"metadata": metadata})
         work(name)
 
+    machine_comes_to_rest()
     began = time.perf_counter()
     try:
         with ThreadPoolExecutor(GRANTS) as threads:
@@ -67,6 +69,7 @@ def _in_namespaces(beside: str, work: Callable[[str], None]) -> float:
 
 def _grants(namespace: str) -> float:
     found_city(namespace)
+    machine_comes_to_rest()
     began = time.perf_counter()
     create(namespace, *(scripted_grant(f"grant-{number}", *_PYTHON) for number in range(GRANTS)))
     await_all(kind_of(Grant), namespace, GRANTS, in_phase("Settled"))

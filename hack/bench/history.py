@@ -1,8 +1,5 @@
 """Gives a city a long past: one call is really held, and its objects and rows are copied many times."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import orjson
 
 from grantry.api.call import Call
@@ -137,8 +134,7 @@ class History:
                 erase(self._namespace, kind, copies)
 
 
-@contextmanager
-def one_call(namespace: str) -> Iterator[History]:
+def one_call(namespace: str) -> History:
     found_city(namespace)
     create(namespace, *map(lab, range(LABS)))
     await_all(kind_of(Lab), namespace, LABS, in_phase("Active"))
@@ -146,8 +142,4 @@ def one_call(namespace: str) -> Iterator[History]:
     await_all(kind_of(Call), namespace, 1, in_phase("Completed"))
     meters.comes_to_rest(meters.controller())
     kubectl("wait", "-n", namespace, "city/bench", "--for=jsonpath={.status.memory.reason}=UpToDate")
-    history = History(namespace)
-    try:
-        yield history
-    finally:
-        history.erase_copies()
+    return History(namespace)

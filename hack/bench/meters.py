@@ -1,5 +1,6 @@
 """What the installation uses, read from outside it: the kernel's counts and the API server's."""
 
+import os
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -85,6 +86,21 @@ def comes_to_rest(process: Process, quiet: float = 2) -> float:
         before, used = used, process.cpu_seconds()
         busy_at = time.time() if used - before > 0.04 else busy_at
     return busy_at
+
+
+def machine_comes_to_rest(quiet: float = 3) -> None:
+    """The kubelet goes on removing pods after their namespace has gone."""
+
+    def is_mostly_idle() -> bool:
+        before = _idle_seconds()
+        time.sleep(quiet)
+        return _idle_seconds() - before > 0.8 * quiet * len(os.sched_getaffinity(0))
+
+    wait_until(is_mostly_idle, "the machine to come to rest")
+
+
+def _idle_seconds() -> float:
+    return float(Path("/proc/uptime").read_text().split()[1])
 
 
 def api_writes() -> Counter[str]:

@@ -140,7 +140,8 @@ def _idle(table: Table) -> None:
 
 
 def measure(namespace: str) -> Table:
-    with one_call(namespace) as history:
+    history = one_call(namespace)
+    try:
         history.grow(math.ceil(OBJECTS / GROWTH / history.objects))
         few = _readings(namespace, history)
         history.grow(GROWTH)
@@ -149,6 +150,8 @@ def measure(namespace: str) -> Table:
         table = Table(f"A city with {history.objects:,} settled objects", columns)
         _restart(table, namespace, history.objects)
         _idle(table)
+    finally:
+        history.erase_copies()
     for name, (small, large) in ((name, (few[name], many[name])) for name in few):
         ratios = [after / before for before, after in zip(small, large, strict=True)]
         table.add(

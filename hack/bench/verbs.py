@@ -1,6 +1,7 @@
 """The plugin's verbs on large inputs, beside inputs of a tenth of the size, through the real clerk."""
 
 import asyncio
+import json
 import subprocess
 import sys
 from collections.abc import AsyncIterator
@@ -17,7 +18,7 @@ from grantry.api.settings import Settings
 from grantry.protocol.clerk import CLERK_PORT, PASS_HEADER
 from grantry.store.database import connect
 from grantry.store.schema import CLERK_ROLE, migrate
-from hack.bench.bulk import Bulk, Sizes, write_task
+from hack.bench.bulk import Bulk, Sizes, write_paper, write_task
 from hack.bench.processes import MEASURED_PLUGIN, Process, peak_megabytes
 from hack.bench.report import Table
 from hack.layout import ROOT
@@ -38,15 +39,30 @@ VERBS = {
     "proposals wide --reviews": _CALL,
     "why p-{proposals}": _CALL,
     "rescore wide --last": _CALL,
+    "review q-0 70": "{reviews:,} reviews",
+    "rule r-1 accept -m Sound": _PAPERS,
     "report --call wide": f"{_CALL} and {_PAPERS}",
     "measures --call wide": _PAPERS,
     "papers list --limit 0": _PAPERS,
+    "papers show r-0": _PAPERS,
+    "papers code r-0 code": _FILES,
+    "conference list": _PAPERS,
     "conference show": _PAPERS,
     "investigator lab/i-0 --entries 100000": _PAPERS,
     "task check pebbles --leaks-only": _FILES,
     "task push pebbles": _FILES,
+    "task import pebbles/starter --to imported": _FILES,
+    "task draft paper.md --model m": "{words:,} words",
     "doctor": "{nodes:,} nodes",
     "init --investigators {investigators}": "{investigators:,} investigators",
+}
+_MEASURE = {"name": "Accuracy", "goal": "Maximize", "baseline": 62.5, "reference": 87.5}
+_DRAFTED = {  # by the name of the shape that `task draft` asks its model for
+    "Statement": {"description": "Train faster."},
+    "Card": dict.fromkeys(("title", "methodName", "method", "problem", "setting"), "Widen it late")
+    | dict.fromkeys(("objective", "publicData", "publicCode"), True)
+    | {"baselines": [], "ownUrls": [], "arxivId": None, "gpuMemoryGib": 8, "hours": 1}
+    | {"benchmarks": [{"name": "Pebbles", "measures": [_MEASURE]}]},
 }
 # There is no gateway or storage here, so `doctor` reads everything and then fails.
 _EXPECTED_FAILURE = "Failed: network policy"
@@ -91,6 +107,12 @@ class Rig:
         return Cost(own, self._server_seconds() - servers, peak_megabytes(folder / "status"))
 
 
+async def _draft(request: web.Request) -> web.Response:
+    shape = (await request.json())["response_format"]["json_schema"]["name"]
+    message = {"content": json.dumps(_DRAFTED[shape])}
+    return web.json_response({"choices": [{"finish_reason": "stop", "message": message}]})
+
+
 @asynccontextmanager
 async def rigged(postgres: Postgres, database_url: str, folder: Path) -> AsyncIterator[Rig]:
     async def relay(request: web.Request) -> web.Response:
@@ -101,6 +123,7 @@ async def rigged(postgres: Postgres, database_url: str, folder: Path) -> AsyncIt
 
     api = ApiServer()
     (app := api.app()).router.add_route("*", CLERK_PROXY + "/{path:.*}", relay)
+    app.router.add_post("/v1/chat/completions", _draft)
     (folder / "settings").write_text(Settings().model_dump_json())
     async with TestServer(app) as server:
         environment = {
@@ -108,6 +131,8 @@ async def rigged(postgres: Postgres, database_url: str, folder: Path) -> AsyncIt
             "KUBECONFIG": str(write_kubeconfig(folder / "kubeconfig", str(server.make_url("")), "default")),
             "GRANTRY_SETTINGS": str(folder / "settings"),
             "DATABASE_URL": database_url,
+            "OPENAI_BASE_URL": str(server.make_url("/v1")),
+            "OPENAI_API_KEY": "made-up",
         }
         postmaster = Process(int((postgres.folder / "data/postmaster.pid").read_text().split()[0]))
         with listening([sys.executable, "-m", "grantry.clerk"], CLERK_PORT, environment) as clerk:
@@ -124,6 +149,7 @@ async def measure(postgres: Postgres, folder: Path) -> Table:
         await migrate(pool)
         for namespace, sizes in {"small": large.tenth(), "large": large}.items():
             write_task(task := folder / namespace / "pebbles", sizes.files)
+            write_paper(task.with_name("paper.md"), sizes.words)
             await Bulk(pool, rig.api, namespace, sizes).fill(task)
             for verb in VERBS:
                 costs[verb].append(

@@ -63,6 +63,7 @@ class Replica:
                     "grantry.gateway",
                     "--host=127.0.0.1",
                     f"--keys={folder}",
+                    f"--search-keys={folder}",
                     *ports,
                     *options,
                 ],

@@ -3,7 +3,6 @@
 from grantry.api.city import City
 from grantry.api.run import ResearchRun
 from grantry.controller import older_database
-from grantry.controller.finalizers import finalizer_patch
 from grantry.controller.queue import Key
 from grantry.controller.world import World, now
 from grantry.kube.client import PODS
@@ -66,5 +65,4 @@ async def reconcile(world: World, key: Key) -> None:
     if names.FINALIZER in metadata.get("finalizers", []):
         if city := _city_of(world, pod):
             await older_database.bill_unknown_pod(world, city, pod)
-        change = finalizer_patch(metadata["finalizers"], metadata["resourceVersion"], present=False)
-        world.cache.pods.put(await world.kube.patch(PODS, pod.namespace, pod.name, change))
+        world.cache.pods.put(await world.kube.release_pod(pod.namespace, pod.name, names.FINALIZER))

@@ -13,9 +13,8 @@ from prometheus_client.aiohttp import make_aiohttp_handler
 
 from grantry.api.settings import Settings
 from grantry.configuration import allow_many_sockets, load_settings
-from grantry.gateway.app import DRAIN_SECONDS, alive, create_app
+from grantry.gateway.app import DRAIN_SECONDS, KEY_FOLDER, SEARCH_KEY_FOLDER, alive, create_app
 from grantry.gateway.connections import listen
-from grantry.gateway.providers import KEYS
 from grantry.protocol.doors import CANARY_PORT, GATEWAY_PORT, HEALTH_PORT
 from grantry.store.database import connect
 
@@ -26,7 +25,12 @@ async def serve(options: argparse.Namespace, settings: Settings) -> None:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     pool, ledger_pool = await connect(size=6), await connect(size=3)
     gateway = create_app(
-        settings, pool, ledger_pool=ledger_pool, keys=options.keys, drain_seconds=options.drain_seconds
+        settings,
+        pool,
+        ledger_pool=ledger_pool,
+        keys=options.keys,
+        search_keys=options.search_keys,
+        drain_seconds=options.drain_seconds,
     )
     canary, health = web.Application(), web.Application()
     canary.router.add_get("/{anything:.*}", alive)
@@ -58,7 +62,8 @@ def main() -> None:
     parser.add_argument("--port", type=int, default=GATEWAY_PORT)
     parser.add_argument("--canary-port", type=int, default=CANARY_PORT)
     parser.add_argument("--health-port", type=int, default=HEALTH_PORT)
-    parser.add_argument("--keys", type=Path, default=KEYS, help="a folder with a file for each model")
+    parser.add_argument("--keys", type=Path, default=KEY_FOLDER, help="a folder with a file for each model")
+    parser.add_argument("--search-keys", type=Path, default=SEARCH_KEY_FOLDER, help="and for each service")
     parser.add_argument("--drain-seconds", type=float, default=DRAIN_SECONDS)
     options = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s: %(message)s")

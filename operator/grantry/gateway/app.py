@@ -10,11 +10,11 @@ from aiohttp import web
 from grantry.api.settings import Settings
 from grantry.gateway import checks, library, metrics, runs
 from grantry.gateway.admission import ADMISSION, Admission
-from grantry.gateway.app_keys import POOL, SETTINGS
+from grantry.gateway.app_keys import POOL, SEARCH_KEYS, SETTINGS
 from grantry.gateway.books import Books
 from grantry.gateway.errors import RefusalError, refusals
 from grantry.gateway.models import PAID_PATHS, Models
-from grantry.gateway.providers import KEYS, Provider
+from grantry.gateway.providers import Provider
 from grantry.gateway.search.routes import routes as search_routes
 from grantry.gateway.throttle import throttling
 from grantry.gateway.tracing import TRACER, Tracer
@@ -25,6 +25,7 @@ from grantry.store.database import Pool
 log = logging.getLogger(__name__)
 
 DRAIN_SECONDS = 300.0
+KEY_FOLDER, SEARCH_KEY_FOLDER = Path("/etc/grantry/keys"), Path("/etc/grantry/search-keys")
 
 
 async def alive(_: web.Request) -> web.Response:
@@ -36,7 +37,8 @@ def create_app(
     pool: Pool,
     *,
     ledger_pool: Pool | None = None,
-    keys: Path = KEYS,
+    keys: Path = KEY_FOLDER,
+    search_keys: Path = SEARCH_KEY_FOLDER,
     drain_seconds: float = DRAIN_SECONDS,
 ) -> web.Application:
     """With a `ledger_pool` of their own, holds and heartbeats never queue behind other routes' queries."""
@@ -74,7 +76,7 @@ def create_app(
             await each.share()  # gives back the last turns
 
     app = web.Application(middlewares=[throttling(PAID_PATHS), refusals])
-    app[SETTINGS], app[POOL], app[ADMISSION] = settings, pool, admission
+    app[SETTINGS], app[POOL], app[ADMISSION], app[SEARCH_KEYS] = settings, pool, admission, search_keys
     if tracer:
         from grantry.gateway.collector import exporting  # brings in OpenTelemetry and protobuf
 

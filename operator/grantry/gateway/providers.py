@@ -16,8 +16,6 @@ from grantry.gateway.turns import Turns
 from grantry.http.upstream import Upstream
 from grantry.money.tariffs import Tariff, UnpricedModelError, tariff_for
 
-KEYS = Path("/etc/grantry/keys")
-
 _FRESH_SECONDS = 30  # keys are rotated, and listed prices depend on the date and the hour
 _HEADERS = {"Content-Type": "application/json", "Accept-Encoding": "identity", "User-Agent": "grantry"}
 _VENDORS: dict[str | None, Vendor] = {"api.openai.com": "openai", "api.anthropic.com": "anthropic"}

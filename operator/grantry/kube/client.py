@@ -98,6 +98,13 @@ class Kube:
             "PATCH", kind.path(namespace, name), change, media="merge-patch+json", benign=404
         )
 
+    async def release_pod(self, namespace: str, name: str, finalizer: str) -> Json | None:
+        """Removes one finalizer by name, which no other writer of the pod can conflict with."""
+        change = {"metadata": {"$deleteFromPrimitiveList/finalizers": [finalizer]}}
+        return await self._request(
+            "PATCH", PODS.path(namespace, name), change, media="strategic-merge-patch+json", benign=404
+        )
+
     async def replace(self, kind: Kind, body: Json) -> Json | None:
         """None if the object has changed since `body` was read."""
         metadata = body["metadata"]

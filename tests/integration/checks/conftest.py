@@ -17,7 +17,6 @@ from tests.support.search import KEY, Services
 
 @pytest.fixture
 async def world(pool, database, tmp_path, monkeypatch):
-    monkeypatch.setattr("grantry.gateway.search.client.KEYS", tmp_path)
     monkeypatch.setattr("grantry.gateway.search.client.FIRST_PAUSE", 0.01)
     for name in ("exa", "semanticScholar"):
         (tmp_path / name).write_text(f"\N{BYTE ORDER MARK}{KEY}\r\n")
@@ -34,7 +33,11 @@ async def world(pool, database, tmp_path, monkeypatch):
         gateway_pool = await connect(database.url(GATEWAY_ROLE))
         stack.callback(gateway_pool.terminate)
         world = World(
-            pool, await serve(create_app(settings, gateway_pool)), provider, Runner(tmp_path), stack
+            pool,
+            await serve(create_app(settings, gateway_pool, search_keys=tmp_path)),
+            provider,
+            Runner(tmp_path),
+            stack,
         )
         world.services, world.settings = services, settings
         yield world

@@ -151,7 +151,6 @@ class Society:
 
 @pytest.fixture
 async def society(pool, database, tmp_path, monkeypatch):
-    monkeypatch.setattr("grantry.gateway.search.client.KEYS", tmp_path)
     monkeypatch.setattr("grantry.gateway.search.client.FIRST_PAUSE", 0.01)
     (tmp_path / "semanticScholar").write_text(KEY)
     requests, answering, services, model = [], asyncio.Event(), Services(), server.create_app()
@@ -181,7 +180,7 @@ async def society(pool, database, tmp_path, monkeypatch):
             search={"semanticScholar": search},
         )
         stack.callback((gateway_pool := await connect(database.url(GATEWAY_ROLE))).terminate)
-        gateway = await serve(create_app(settings, gateway_pool))
+        gateway = await serve(create_app(settings, gateway_pool, search_keys=tmp_path))
         society = Society(stack, pool, settings, gateway, await Town.found(pool, the.CITY, NAMESPACE))
         society.requests, society.answering, society.services = requests, answering, services
         society.start()

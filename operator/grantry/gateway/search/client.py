@@ -14,7 +14,6 @@ from grantry.gateway.credentials import UNUSABLE, read_key
 from grantry.gateway.errors import RefusalError
 from grantry.gateway.search.services import Reply, Service
 
-KEYS = Path("/etc/grantry/search-keys")
 TRIES = 4
 FIRST_PAUSE = 1.0  # a Semantic Scholar key allows one request a second
 PATIENCE_SECONDS = 40  # for all tries; a pod's client gives up after 60
@@ -25,19 +24,19 @@ def _failed(service: Service, reason: str) -> RefusalError:
     return RefusalError(424, "search_failed", f"the search service {service.name} {reason}")
 
 
-def _headers(service: Service, settings: SearchService) -> dict[str, str]:
+def _headers(service: Service, settings: SearchService, keys: Path) -> dict[str, str]:
     if not settings.api_key_secret:
         return {}
-    if not (key := read_key(KEYS / service.name)):
+    if not (key := read_key(keys / service.name)):
         raise _failed(service, f"has a key that {UNUSABLE}")
     return {"x-api-key": key}
 
 
 async def _fetch(
-    service: Service, settings: SearchService, query: str, before: date | None, hold: Hold
+    service: Service, settings: SearchService, keys: Path, query: str, before: date | None, hold: Hold
 ) -> bytes:
     url, pause = f"{settings.base_url.rstrip('/')}/{service.path}", FIRST_PAUSE
-    async with aiohttp.ClientSession(headers=_headers(service, settings)) as session:
+    async with aiohttp.ClientSession(headers=_headers(service, settings, keys)) as session:
         for left in reversed(range(TRIES)):
             hold.cost = None  # from here until a refusal, the service may have done the work
             arguments = service.arguments(query, before)
@@ -61,13 +60,13 @@ async def _fetch(
 
 
 async def ask(
-    service: Service, settings: SearchService, query: str, before: date | None, hold: Hold
+    service: Service, settings: SearchService, keys: Path, query: str, before: date | None, hold: Hold
 ) -> Reply:
     """Sets the hold's cost: nothing if the service refused, and unknown if its reply was lost."""
     hold.cost = 0
     try:
         async with asyncio.timeout(PATIENCE_SECONDS):
-            reply = service.read(await _fetch(service, settings, query, before, hold))
+            reply = service.read(await _fetch(service, settings, keys, query, before, hold))
     except (TimeoutError, aiohttp.ClientError):
         raise _failed(service, "did not answer in full, or in time") from None
     except ValidationError:

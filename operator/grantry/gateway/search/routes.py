@@ -7,7 +7,7 @@ from itertools import islice
 from aiohttp import web
 
 from grantry.gateway.admission import ADMISSION
-from grantry.gateway.app_keys import POOL, SETTINGS
+from grantry.gateway.app_keys import POOL, SEARCH_KEYS, SETTINGS
 from grantry.gateway.auth import caller
 from grantry.gateway.errors import RefusalError
 from grantry.gateway.lanes import lanes
@@ -53,7 +53,8 @@ async def search(kind: SearchKind, request: web.Request) -> web.Response:
     price = micros(settings.price)
     async with request.app[ADMISSION].paid(request, who, "search", price, price) as hold:
         hold.detail = {"service": service.name}
-        reply = await client.ask(service, settings, asked.query, result_filter.before, hold)
+        keys = request.app[SEARCH_KEYS]
+        reply = await client.ask(service, settings, keys, asked.query, result_filter.before, hold)
 
     # Pages count what is left after filtering, so that what was withheld leaves no gap.
     visible = (found.hit for found in reply.found if result_filter.passes(found))
