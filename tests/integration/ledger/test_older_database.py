@@ -50,7 +50,7 @@ class ApiServer:
     async def get(self, *where):
         return None
 
-    patch = get
+    patch = release_pod = get
 
     async def pages(self, *where):
         yield {"items": []}
