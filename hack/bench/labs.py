@@ -70,7 +70,7 @@ def _bare_rate(namespace: str) -> float:
 
 
 def _rate_with_no_operator(namespace: str) -> float:
-    """The most that any operator could reach which writes the same status."""
+    """What the API server allows when the load generator writes the same status itself."""
     kind = kind_of(Lab)
     status = api().request("GET", kind.path(namespace, "lab-0"))["status"]
     with meters.controller_stopped():
@@ -84,12 +84,12 @@ def measure(namespace: str) -> Table:
     theirs = _bare_rate(namespace)
     found_city(namespace)
     ours = _rate(kind_of(Lab), namespace, in_phase("Active"))
-    most = _rate_with_no_operator(namespace)
+    unaided = _rate_with_no_operator(namespace)
     table = Table("New Labs", ["Work", "kopf, empty handlers", "Grantry", "Ratio", "Target"])
     table.add(
         *(f"{LABS:,} Labs of ten to Active", f"{theirs:.0f}/s", f"{ours:.0f}/s", f"{ours / theirs:.1f}x"),
         target=f"at least {LEAST_TIMES}x",
         met=ours >= LEAST_TIMES * theirs,
     )
-    table.add("The same two writes, with no operator", "", f"{most:.0f}/s", f"{most / theirs:.1f}x")
+    table.add("The same two writes, with no operator", "", f"{unaided:.0f}/s", f"{unaided / theirs:.1f}x")
     return table
