@@ -50,12 +50,7 @@ class Campaign:
         return [pod for pod in self.pods() if pod.running and pod.said("^asks$", after=now - 1)]
 
     def at_work(self):
-        """Pods whose agent.py has just asked the model. Waits for one."""
-        return self.kube.eventually(self._asking, "an agent at work")
-
-    def put_to_work(self):
-        """Tops up until an agent is at work: runs that had seemed unfinished may all be about to end."""
-        self.top_up()
+        """Pods whose agent.py has just asked the model. Every run may be about to end, so it tops up too."""
         patience = time.monotonic() + 10
 
         def probe():
@@ -64,7 +59,7 @@ class Campaign:
                 self.top_up()
             return asking
 
-        self.kube.eventually(probe, "an agent at work")
+        return self.kube.eventually(probe, "an agent at work")
 
     def look(self, kind=None):
         """Reads the objects afresh."""

@@ -108,7 +108,8 @@ def bench_on(cluster):
 def _inject(campaign, name):
     """Until it hits something. Every try is followed by the checks."""
     for _ in range(_TRIES):
-        campaign.put_to_work()
+        campaign.top_up()
+        campaign.at_work()
         time.sleep(campaign.random.uniform(0, 0.5))
         hit = FAULTS[name][1](campaign)
         say(f"{time.strftime('%H:%M:%S')}  {name}: {hit or 'hit nothing, and does not count'}")
